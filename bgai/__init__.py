@@ -1,0 +1,30 @@
+"""A backgammon bot that teaches itself by self-play."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from bgai.engine.bot import Bot
+    from bgai.errors import BgaiError
+    from bgai.game import Play, Position, Situation
+
+__all__ = ["BgaiError", "Bot", "Play", "Position", "Situation"]
+
+# Imported on first use, so that `bgai --help` does not wait for numba.
+_HOMES = {
+    "BgaiError": "bgai.errors",
+    "Bot": "bgai.engine.bot",
+    "Play": "bgai.game",
+    "Position": "bgai.game",
+    "Situation": "bgai.game",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'bgai' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
