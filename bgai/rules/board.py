@@ -1,0 +1,176 @@
+"""Boards, and what can be read off them.
+
+A board is 32 int8 values, seen by the player on roll: his points 1 to 24 (his checkers positive, the opponent's
+negative), his bar at 25, and the opponent's bar at 0. The last six are zero, so that a board fills one SIMD register.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bgai.errors import PositionError
+from bgai.rules.compiler import bare_kernel, inlined, kernel
+from bgai.rules.simd import Vector, bits, load, maximum, mirror, store, total
+
+Boards = NDArray[np.int8]
+
+BOARD_SIZE = 32
+SLOTS = 26
+OPPONENT_BAR = 0
+BAR = 25
+CHECKERS = 15
+
+START = np.zeros(BOARD_SIZE, np.int8)
+START[[24, 13, 8, 6]] = 2, 5, 3, 5
+START[[1, 12, 17, 19]] = -2, -5, -3, -5
+START.flags.writeable = False
+
+_HOME_AND_BAR = 0b1111111 << 19  # where a loser's checker makes it a backgammon
+
+
+def as_boards(boards: Boards) -> Boards:
+    """Boards as the kernels need them. One type of array means one compilation."""
+    if not isinstance(boards, np.ndarray) or boards.dtype != np.int8 or boards.shape[1:] != (BOARD_SIZE,):
+        raise PositionError(f"boards must be an int8 array of shape (N, {BOARD_SIZE})")
+    return boards if boards.flags.carray else boards.copy()
+
+
+@inlined
+def board_at(boards: Boards, index: int) -> Vector:
+    return load(boards, index * BOARD_SIZE, BOARD_SIZE)
+
+
+@inlined
+def turned(board: Vector) -> Vector:
+    return 0 - mirror(board, SLOTS)
+
+
+@inlined
+def _points_lost(board: Vector) -> int:
+    if total(maximum(board, 0)) < CHECKERS:
+        return 1
+    return 3 if bits(board > 0) & _HOME_AND_BAR else 2
+
+
+@inlined
+def result_of(board: Vector) -> int:
+    if bits(board < 0) == 0:
+        return -_points_lost(board)
+    if bits(board > 0) == 0:
+        return _points_lost(turned(board))
+    return 0
+
+
+@bare_kernel
+def _flip(boards: Boards, out: Boards) -> None:
+    for i in range(len(boards)):
+        store(out, i * BOARD_SIZE, turned(board_at(boards, i)))
+
+
+@bare_kernel
+def _results(boards: Boards, out: NDArray[np.int8]) -> None:
+    for i in range(len(boards)):
+        out[i] = result_of(board_at(boards, i))
+
+
+@bare_kernel
+def _tally(boards: Boards, pips: NDArray[np.int64], off: NDArray[np.int64]) -> None:
+    for i in range(len(boards)):
+        my_pips = their_pips = mine = theirs = 0
+        for point in range(SLOTS):
+            count = boards[i, point]
+            my_pips += max(count, 0) * point
+            their_pips += max(-count, 0) * (BAR - point)
+            mine += max(count, 0)
+            theirs += max(-count, 0)
+        pips[i, 0], pips[i, 1] = my_pips, their_pips
+        off[i, 0], off[i, 1] = CHECKERS - mine, CHECKERS - theirs
+
+
+@bare_kernel
+def _contact(boards: Boards, out: NDArray[np.bool_]) -> None:
+    for i in range(len(boards)):
+        board = board_at(boards, i)
+        theirs = bits(board < 0)
+        out[i] = theirs != 0 and bits(board > 0) > theirs & -theirs
+
+
+@kernel
+def _first_copies(boards: Boards, first: NDArray[np.int64], inverse: NDArray[np.int64]) -> int:
+    words = boards.view(np.uint64)
+    size = 16
+    while size < 2 * len(boards):
+        size *= 2
+    table = np.full(size, -1, np.int32)
+    count = 0
+    for i in range(len(boards)):
+        key = np.uint64(0)
+        for word in range(4):
+            key = (key ^ words[i, word]) * np.uint64(0x9E3779B97F4A7C15)
+            key ^= key >> np.uint64(32)
+        slot = np.int64(key & np.uint64(size - 1))
+        while table[slot] >= 0 and bits(board_at(boards, first[table[slot]]) != board_at(boards, i)):
+            slot = (slot + 1) & (size - 1)
+        if table[slot] < 0:
+            table[slot], first[count] = count, i
+            count += 1
+        inverse[i] = table[slot]
+    return count
+
+
+def flip(boards: Boards) -> Boards:
+    """The same checkers with the other player on roll."""
+    boards = as_boards(boards)
+    out = np.empty_like(boards)
+    _flip(boards, out)
+    return out
+
+
+def results(boards: Boards) -> NDArray[np.int8]:
+    """[N] points won by the side on roll: 0 while the game runs, then ±1, ±2 (gammon) or ±3 (backgammon)."""
+    out = np.empty(len(boards), np.int8)
+    _results(as_boards(boards), out)
+    return out
+
+
+def _pips_and_off(boards: Boards) -> NDArray[np.int64]:
+    both = np.empty((2, len(boards), 2), np.int64)
+    _tally(as_boards(boards), both[0], both[1])
+    return both
+
+
+def pip_counts(boards: Boards) -> NDArray[np.int64]:
+    """[N, 2] pips to go for the side on roll and for the opponent."""
+    return _pips_and_off(boards)[0]
+
+
+def checkers_off(boards: Boards) -> NDArray[np.int64]:
+    """[N, 2] checkers borne off by the side on roll and by the opponent."""
+    return _pips_and_off(boards)[1]
+
+
+def has_contact(boards: Boards) -> NDArray[np.bool_]:
+    """[N] whether some checker has yet to pass an opposing one."""
+    out = np.empty(len(boards), np.bool_)
+    _contact(as_boards(boards), out)
+    return out
+
+
+def distinct(boards: Boards) -> tuple[Boards, NDArray[np.int64]]:
+    """Each board once, in order of first appearance, and indices such that `unique[inverse]` is `boards`."""
+    boards = as_boards(boards)
+    first, inverse = np.empty((2, len(boards)), np.int64)
+    return boards.take(first[: _first_copies(boards, first, inverse)], axis=0), inverse
+
+
+def check_boards(boards: Boards) -> None:
+    """Refuse boards that the kernels were not written for."""
+    boards = as_boards(boards)
+    if boards[:, SLOTS:].any():
+        raise PositionError(f"a board must be zero from index {SLOTS} on")
+    if (boards[:, BAR] < 0).any() or (boards[:, OPPONENT_BAR] > 0).any():
+        raise PositionError("a checker stands on the other player's bar")
+    off = checkers_off(boards)
+    if (off < 0).any():
+        raise PositionError(f"a side has {CHECKERS - off.min()} checkers; the most is {CHECKERS}")
+    if (off == CHECKERS).all(axis=1).any():
+        raise PositionError("neither side has a checker on the board")

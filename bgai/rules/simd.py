@@ -1,0 +1,258 @@
+"""SIMD vectors for kernels: LLVM's portable vector type, with Python's operators.
+
+A scalar beside a vector is spread over the lanes and takes the vector's type. Comparisons give vectors of booleans.
+Offsets count elements from the start of a C-contiguous array, whatever its shape.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+Vector = Any  # exists only inside kernels
+_I32 = ir.IntType(32)
+
+
+class _VectorType(types.Type):
+    def __init__(self, dtype: Any, lanes: int) -> None:
+        self.dtype, self.lanes = dtype, lanes
+        super().__init__(f"Vector({dtype}, {lanes})")
+
+    @property
+    def real(self) -> bool:
+        return isinstance(self.dtype, types.Float)
+
+    @property
+    def llvm(self) -> Any:
+        width = 1 if self.dtype == types.boolean else self.dtype.bitwidth
+        return ir.VectorType(ir.FloatType() if self.real else ir.IntType(width), self.lanes)
+
+    @property
+    def suffix(self) -> str:
+        return f"v{self.lanes}{'f32' if self.real else self.llvm.element}"
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _VectorType) -> None:
+        super().__init__(manager, kind, kind.llvm)
+
+
+def _first_vector(*kinds: Any) -> Any:
+    return next((kind for kind in kinds if isinstance(kind, _VectorType)), None)
+
+
+def _shuffle(builder: Any, value: Any, order: Any, other: Any = None) -> Any:
+    order = list(order)
+    return builder.shuffle_vector(value, other or value, ir.Constant(ir.VectorType(_I32, len(order)), order))
+
+
+def _spread(context: Any, builder: Any, value: Any, kind: Any, wanted: _VectorType) -> Any:
+    if kind == wanted:
+        return value
+    scalar = context.cast(builder, value, kind, wanted.dtype)
+    return _shuffle(builder, builder.insert_element(wanted.llvm(None), scalar, _I32(0)), [0] * wanted.lanes)
+
+
+def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
+def _define(function: Any, emit: Callable[..., Any], *, compares: bool = False) -> None:
+    """Give `function` of two operands a meaning for vectors."""
+
+    @type_callable(function)
+    def _(context: Any) -> Any:
+        def typer(left: Any, right: Any) -> Any:
+            kind = _first_vector(left, right)
+            if kind and all(each == kind or isinstance(each, types.Number) for each in (left, right)):
+                return _VectorType(types.boolean, kind.lanes) if compares else kind
+            return None
+
+        return typer
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = _first_vector(*signature.args)
+        pairs = zip(values, signature.args, strict=True)
+        return emit(builder, kind, *(_spread(context, builder, value, given, kind) for value, given in pairs))
+
+    for operands in ((_VectorType, _VectorType), (_VectorType, types.Number), (types.Number, _VectorType)):
+        lower_builtin(function, *operands)(lower)
+
+
+def _instruction(whole: str, real: str) -> Callable[..., Any]:
+    return lambda builder, kind, a, b: getattr(builder, real if kind.real else whole)(a, b)
+
+
+def _comparison(sign: str) -> Callable[..., Any]:
+    return lambda builder, kind, a, b: (builder.fcmp_ordered if kind.real else builder.icmp_signed)(sign, a, b)
+
+
+def _extreme(sign: str) -> Callable[..., Any]:
+    return lambda builder, kind, a, b: builder.select(_comparison(sign)(builder, kind, a, b), a, b)
+
+
+for _name, _whole, _real in (
+    ("add", "add", "fadd"),
+    ("sub", "sub", "fsub"),
+    ("mul", "mul", "fmul"),
+    ("truediv", "", "fdiv"),
+    ("and", "and_", ""),
+    ("or", "or_", ""),
+    ("xor", "xor", ""),
+    ("lshift", "shl", ""),
+    ("rshift", "ashr", ""),
+):
+    _define(getattr(operator, f"__{_name}__"), _instruction(_whole, _real))
+    _define(getattr(operator, f"__i{_name}__"), _instruction(_whole, _real))
+for _name, _sign in (("lt", "<"), ("le", "<="), ("gt", ">"), ("ge", ">="), ("eq", "=="), ("ne", "!=")):
+    _define(getattr(operator, _name), _comparison(_sign), compares=True)
+
+
+def minimum(left: Vector, right: Vector) -> Vector:
+    raise TypeError("only for kernels")
+
+
+def maximum(left: Vector, right: Vector) -> Vector:
+    raise TypeError("only for kernels")
+
+
+_define(minimum, _extreme("<"))
+_define(maximum, _extreme(">"))
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any, kind: _VectorType) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, values[0])
+    offset = context.cast(builder, values[1], signature.args[1], types.intp)
+    if numba.config.BOUNDSCHECK:
+        for index in (offset, builder.add(offset, offset.type(kind.lanes - 1))):
+            cgutils.do_boundscheck(context, builder, index, array.nitems)
+    return builder.bitcast(builder.gep(array.data, [offset]), kind.llvm.as_pointer())
+
+
+@intrinsic(prefer_literal=True)
+def load(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
+    if array.layout != "C" or not isinstance(lanes, types.IntegerLiteral):
+        return None
+    kind = _VectorType(array.dtype, lanes.literal_value)
+    return kind(array, offset, lanes), lambda c, b, s, v: b.load(_address(c, b, s, v, kind), align=1)
+
+
+@intrinsic
+def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, signature, values, vector), align=1)
+
+    fits = array.layout == "C" and array.dtype == vector.dtype
+    return (types.void(array, offset, vector), emit) if fits else None
+
+
+@intrinsic(prefer_literal=True)
+def splat(_: Any, scalar: Any, lanes: Any) -> Any:
+    if not isinstance(lanes, types.IntegerLiteral):
+        return None
+    kind = _VectorType(types.unliteral(scalar), lanes.literal_value)
+    return kind(scalar, lanes), lambda c, b, s, v: _spread(c, b, v[0], scalar, kind)
+
+
+@intrinsic
+def where(_: Any, mask: Any, yes: Any, no: Any) -> Any:
+    """Choose by lane. Two scalars give int32 lanes."""
+    kind = _first_vector(yes, no) or _VectorType(types.int32, mask.lanes)
+    return kind(mask, yes, no), lambda c, b, s, v: b.select(
+        v[0], _spread(c, b, v[1], yes, kind), _spread(c, b, v[2], no, kind)
+    )
+
+
+@intrinsic
+def bits(_: Any, mask: Any) -> Any:
+    """Lane i of a boolean vector as bit i of an integer."""
+    return types.int64(mask), lambda c, b, s, v: b.zext(b.bitcast(v[0], ir.IntType(mask.lanes)), ir.IntType(64))
+
+
+@intrinsic(prefer_literal=True)
+def mirror(_: Any, vector: Any, count: Any) -> Any:
+    """Reverse the first `count` lanes."""
+    if not isinstance(count, types.IntegerLiteral):
+        return None
+    order = [*reversed(range(count.literal_value)), *range(count.literal_value, vector.lanes)]
+    return vector(vector, count), lambda c, b, s, v: _shuffle(b, v[0], order)
+
+
+@intrinsic
+def real(_: Any, vector: Any) -> Any:
+    """Integers or booleans as float32."""
+    kind = _VectorType(types.float32, vector.lanes)
+    return kind(vector), lambda c, b, s, v: (b.uitofp if vector.dtype == types.boolean else b.sitofp)(v[0], kind.llvm)
+
+
+@intrinsic
+def reinterpret(_: Any, vector: Any, dtype: Any) -> Any:
+    """The same bytes as lanes of another type."""
+    kind = _VectorType(dtype.instance_type, vector.lanes * vector.dtype.bitwidth // dtype.instance_type.bitwidth)
+    return kind(vector, dtype), lambda c, b, s, v: b.bitcast(v[0], kind.llvm)
+
+
+@intrinsic
+def square_root(_: Any, vector: Any) -> Any:
+    return vector(vector), lambda c, b, s, v: _call(b, f"llvm.sqrt.{vector.suffix}", vector.llvm, v[0])
+
+
+@intrinsic
+def count_bits(_: Any, vector: Any) -> Any:
+    return vector(vector), lambda c, b, s, v: _call(b, f"llvm.ctpop.{vector.suffix}", vector.llvm, v[0])
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
+    """The sum of the lanes, added in halves so that every machine rounds alike."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        value, lanes = values[0], vector.lanes
+        while lanes > 1:
+            lanes //= 2
+            halves = _shuffle(builder, value, range(lanes)), _shuffle(builder, value, range(lanes, 2 * lanes))
+            value = (builder.fadd if vector.real else builder.add)(*halves)
+        return builder.extract_element(value, _I32(0))
+
+    return vector.dtype(vector), emit
+
+
+@intrinsic
+def dot_pairs(_: Any, left: Any, right: Any) -> Any:
+    """Each int32 lane holds two int16 values: multiply them pairwise and add the two products."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        a, b = values[0], _spread(context, builder, values[1], right, left)
+        if "+avx2" not in context.codegen().magic_tuple()[2]:
+            half = left.llvm([16] * left.lanes)
+            low = builder.mul(*(builder.ashr(builder.shl(each, half), half) for each in (a, b)))
+            return builder.add(low, builder.mul(builder.ashr(a, half), builder.ashr(b, half)))
+        parts = []
+        for start in range(0, left.lanes, 8):
+            lanes = range(start, start + 8)
+            shorts = [builder.bitcast(_shuffle(builder, x, lanes), ir.VectorType(ir.IntType(16), 16)) for x in (a, b)]
+            parts.append(_call(builder, "llvm.x86.avx2.pmadd.wd", ir.VectorType(_I32, 8), *shorts))
+        while len(parts) > 1:
+            pairs = zip(parts[::2], parts[1::2], strict=True)
+            parts = [_shuffle(builder, x, range(2 * x.type.count), y) for x, y in pairs]
+        return parts[0]
+
+    return left(left, right), emit
+
+
+@intrinsic
+def lowest_bit(_: Any, mask: Any) -> Any:
+    """The index of the lowest set bit of a non-zero integer."""
+    return types.int64(types.int64), lambda c, b, s, v: b.cttz(v[0], cgutils.true_bit)
+
+
+@intrinsic
+def highest_bit(_: Any, mask: Any) -> Any:
+    """The index of the highest set bit of a non-zero integer."""
+    return types.int64(types.int64), lambda c, b, s, v: b.sub(v[0].type(63), b.ctlz(v[0], cgutils.true_bit))
