@@ -1,0 +1,58 @@
+"""Cubeful values of boards without lookahead: Janowski's model, or the exact table in the last few rolls."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bgai.engine import janowski
+from bgai.engine.bearoff import exact_cube
+from bgai.engine.choice import Outcomes
+from bgai.engine.janowski import SEARCH_LEVELS, Floats
+from bgai.engine.stakes import Prices
+from bgai.rules import Boards, has_contact, pip_counts
+
+
+class Efficiency(NamedTuple):
+    """How much of a perfectly timed cube's worth a real one has: 0 is a dead cube, 1 a fully live one."""
+
+    contact: float
+    race_pips: tuple[int, ...]  # of the side on roll; the efficiency of a race is interpolated between these
+    race: tuple[float, ...]
+
+    def of(self, boards: Boards) -> Floats:
+        return np.where(
+            has_contact(boards), self.contact, np.interp(pip_counts(boards)[:, 0], self.race_pips, self.race)
+        )
+
+
+# Fitted to self-play by benchmarks/cube_efficiency.py.
+EFFICIENCY = Efficiency(contact=0.67, race_pips=(5, 20, 50, 100), race=(0.67, 0.67, 0.67, 0.67))
+
+
+def no_double_values(boards: Boards, outcomes: Outcomes, prices: Prices, efficiency: Efficiency = EFFICIENCY) -> Floats:
+    """[N, level, holder] equities of the side on roll, if he does not double this turn."""
+    values = janowski.no_double_values(
+        outcomes, efficiency.of(boards), prices.payoffs, prices.access, prices.ladders, prices.side
+    )
+    if prices.access.any():
+        _use_exact_bearoffs(boards, prices, values)
+    return values
+
+
+def after_cube_action(values: Floats, prices: Prices) -> Floats:
+    """The same nodes' equities before the side on roll has decided whether to double."""
+    return janowski.after_cube_action(values, prices.payoffs, prices.access, prices.ladders, prices.side)
+
+
+def _use_exact_bearoffs(boards: Boards, prices: Prices, values: Floats) -> None:
+    rows, exact = exact_cube(boards)
+    if not len(rows):
+        return
+    ladders = prices.ladders[rows]
+    holds = np.eye(2, dtype=bool)[None].repeat(SEARCH_LEVELS, axis=0)  # [level, holder, side]
+    holds[0] = True
+    rights = prices.access[ladders, :SEARCH_LEVELS, None] & holds
+    mine, theirs = rights[..., prices.side], rights[..., 1 - prices.side]
+    centred, owned, unowned = exact.T[:, :, None, None]
+    looked_up = np.where(mine, np.where(theirs, centred, owned), unowned) * 2 ** np.arange(SEARCH_LEVELS)[:, None]
+    values[rows] = np.where((mine | theirs) & prices.money[ladders, None, None], looked_up, values[rows])

@@ -1,0 +1,55 @@
+"""Cube decisions for batches of situations."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bgai.engine.judgements import Chances, CubeDecision
+from bgai.engine.search import Search
+from bgai.engine.stakes import Prices
+from bgai.game import Situation
+from bgai.rules import Boards
+
+# A decision that is clear by more than this after 1 or 2 plies is not searched further, when time matters.
+_CLEAR = {1: 0.06, 2: 0.03}
+
+
+def decide_cubes(
+    search: Search, situations: Sequence[Situation], boards: Boards, prices: Prices, plies: int, stop_when_clear: bool
+) -> list[CubeDecision]:
+    decisions: dict[int, CubeDecision] = {}
+    waiting = np.arange(len(situations))
+    for ply in range(min(plies, 1) if stop_when_clear else plies, plies + 1):
+        outcomes, values = search.values(boards[waiting], prices.take(waiting), ply)
+        available = prices.access[prices.ladders[waiting], 0, 0]
+        rows = zip(waiting.tolist(), values[:, :2, 1].tolist(), outcomes.tolist(), available.tolist(), strict=True)
+        for index, (no_double, double_take), chances, has_cube in rows:
+            now = situations[index]
+            decisions[index] = CubeDecision(
+                no_double,
+                double_take,
+                1.0,
+                Chances(*chances),
+                has_cube and _may_act(now),
+                now.owns_cube,
+                now.beavers,
+                ply,
+            )
+        waiting = waiting[[_margin(decisions[index], situations[index]) < _CLEAR.get(ply, 0) for index in waiting]]
+    return list(decisions.values())
+
+
+def _may_act(situation: Situation) -> bool:
+    return not situation.opening and not situation.position.result
+
+
+def _margin(decision: CubeDecision, situation: Situation) -> float:
+    """How far the equities are from changing what either player should do."""
+    offer = abs(decision.doubled - decision.no_double) if decision.available else np.inf
+    if not (situation.doubled or decision.double):
+        return offer
+    return min(
+        offer,
+        abs(decision.double_take - decision.double_pass),
+        abs(decision.double_take) if decision.beavers else np.inf,
+    )

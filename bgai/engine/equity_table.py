@@ -1,0 +1,102 @@
+"""The match equity table, worked out from the bot's own view of the opening."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from bgai.engine.choice import Evaluator, Outcomes, choose, expand, invert
+from bgai.engine.janowski import LADDER_LEVELS, Flags, Floats, no_double_values
+from bgai.errors import InputError
+from bgai.net import Pruner
+from bgai.rules import ROLL_COUNTS, ROLLS, START
+
+LONGEST_MATCH = 64
+
+_LEVELS = 2 ** np.arange(LADDER_LEVELS)
+
+
+class EquityTable:
+    """Match winning chances between equal players, before a game. Entries are computed when first asked for."""
+
+    def __init__(self, openings: Outcomes, weights: Floats) -> None:
+        """`openings` [N, 5] are a player's prospects at his first chance to double, which occur with `weights`."""
+        self._openings, self._weights = openings.astype(np.float64), weights / weights.sum()
+        mean = self._weights @ self._openings
+        self.gammon_rate = float(mean[1] + mean[3])
+        """The share of games that end in a gammon or a backgammon if played to the end."""
+        self.backgammon_rate = float(mean[2] + mean[4])
+        self._known: dict[tuple[Callable[..., float], int, int], float] = {}
+
+    @classmethod
+    def from_evaluator(cls, evaluate: Evaluator, pruner: Pruner | None = None) -> "EquityTable":
+        """Play out every opening roll and every reply, and ask the evaluator about the positions that arise."""
+        rolls = ROLLS[ROLL_COUNTS == 2]
+        after, opener = choose(evaluate, np.tile(START, (len(rolls), 1)), rolls, pruner)
+        _, replier = expand(evaluate, after, pruner)
+        # Either player may start, so a first chance to double comes after one play or after two, equally often.
+        weights = np.concatenate([np.full(len(rolls), 36.0), np.tile(ROLL_COUNTS, len(rolls))])
+        return cls(invert(np.concatenate([opener, replier.reshape(-1, 5)])), weights)
+
+    def chance(self, need: int, opponent_needs: int, post_crawford: bool = False, cube: bool = True) -> float:
+        """The chance of a player who needs `need` points. One point from the end means the Crawford game, unless
+        `post_crawford`. With `cube` false the whole match is played without one.
+        """
+        if max(need, opponent_needs) > LONGEST_MATCH:
+            raise InputError(f"the match equity table ends at {LONGEST_MATCH} points")
+        if need <= 0 or opponent_needs <= 0:
+            return float(need <= 0)
+        if need == opponent_needs:
+            return 0.5
+        if need < opponent_needs:
+            return 1 - self.chance(opponent_needs, need, post_crawford, cube)
+        rule: Callable[[int, int], float]
+        if not cube:
+            rule = self._without_cube
+        elif opponent_needs > 1:
+            rule = self._before_crawford
+        else:
+            rule = self._after_crawford if post_crawford else self._crawford_game
+        key = (rule, need, opponent_needs)
+        if key not in self._known:
+            self._known[key] = rule(need, opponent_needs)
+        return self._known[key]
+
+    def ladder(self, need: int, opponent_needs: int, value: int = 1, cube: bool = True) -> tuple[Floats, Flags]:
+        """The ladder (see `janowski`) of a game with the cube on `value`, in units of twice the chance, less one."""
+        post_crawford = min(need, opponent_needs) == 1
+        payoffs = [
+            [
+                [2 * self.chance(mine - points * stake, theirs, post_crawford, cube) - 1 for points in (1, 2, 3)]
+                for mine, theirs in ((need, opponent_needs), (opponent_needs, need))
+            ]
+            for stake in (value * _LEVELS).tolist()
+        ]
+        return np.array(payoffs), value * _LEVELS[:, None] < np.array([need, opponent_needs])
+
+    @property
+    def _win_shares(self) -> list[tuple[int, float]]:
+        return [(1, 1 - self.gammon_rate), (2, self.gammon_rate - self.backgammon_rate), (3, self.backgammon_rate)]
+
+    def _without_cube(self, need: int, opponent_needs: int) -> float:
+        total = 0.0
+        for points, share in self._win_shares:
+            total += share * self.chance(need - points, opponent_needs, cube=False)
+            total += share * self.chance(need, opponent_needs - points, cube=False)
+        return total / 2
+
+    def _crawford_game(self, need: int, opponent_needs: int) -> float:
+        return sum(share * self.chance(need - points, opponent_needs, True) for points, share in self._win_shares) / 2
+
+    def _after_crawford(self, need: int, opponent_needs: int) -> float:
+        """The trailer doubles at once. The leader drops if his start was bad enough: the free drop."""
+        dropped, *won = (self.chance(need - points, opponent_needs, True) for points in (1, 2, 4, 6))
+        taken = self._openings[:, :3] @ np.diff(won, prepend=0.0)
+        return float(self._weights @ np.minimum(taken, dropped))
+
+    def _before_crawford(self, need: int, opponent_needs: int) -> float:
+        """An even game with a centred cube that is turned exactly at the cash points."""
+        gammon, backgammon = self.gammon_rate / 2, self.backgammon_rate / 2
+        even = np.array([[0.5, gammon, backgammon, gammon, backgammon]], np.float32)
+        payoffs, access = self.ladder(need, opponent_needs)
+        values = no_double_values(even, np.ones(1), payoffs[None], access[None], np.zeros(1, np.int64), 0)
+        return float(values[0, 0, 0] + 1) / 2

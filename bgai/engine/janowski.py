@@ -1,0 +1,107 @@
+"""Janowski's cube model, as kernels. Money and matches differ only in the numbers on a ladder.
+
+The two players are sides 0 and 1. Level k is the cube after k more doubles. A ladder has two arrays:
+
+- `payoffs[level, side, 3]`: what that side gains by a single, gammon and backgammon win, which the other side loses;
+- `access[level, side]`: whether that side may double from there. Above level 0 he must also hold the cube.
+
+A node's `values[level, holder]` are its equities for the side on roll in each state that the cube may have reached.
+Level 0 is the cube as it lies at the root, whoever the holder.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bgai.rules.compiler import kernel
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+LADDER_LEVELS = 7  # from a 1-cube to one that is dead in a 64-point match
+SEARCH_LEVELS = 5  # a double at the root, at each of two inner plies and at the leaves
+
+_TINY = 1e-12
+
+
+@kernel
+def may_double(access: Flags, level: int, holder: int, side: int) -> bool:
+    return access[level, side] and (level == 0 or holder == side)
+
+
+@kernel
+def _mean_wins(outcome: NDArray[np.float32], side: int, payoffs: Floats, wins: Floats) -> None:
+    """Fill `wins[level, side]`: what each side gains on average when he wins."""
+    for player in range(2):
+        chance = max(outcome[0] if player == side else 1.0 - outcome[0], _TINY)
+        first = 1 if player == side else 3
+        gammon, backgammon = min(outcome[first] / chance, 1.0), min(outcome[first + 1] / chance, 1.0)
+        for level in range(LADDER_LEVELS):
+            one, two, three = payoffs[level, player, 0], payoffs[level, player, 1], payoffs[level, player, 2]
+            wins[level, player] = one + gammon * (two - one) + backgammon * (three - two)
+
+
+@kernel
+def _cash_points(wins: Floats, payoffs: Floats, access: Flags, cash: Floats) -> None:
+    """Fill `cash[level, side]`: the winning chance from which a double is passed, or 1 where he cannot double."""
+    top = LADDER_LEVELS - 1
+    for side in range(2):  # only a money cube is still alive here, and its ladder repeats for ever
+        unit, win, loss = payoffs[top, side, 0], wins[top, side], wins[top, 1 - side]
+        cash[top, side] = (loss + unit) / (win + loss + unit / 2) if access[top, side] else 1.0
+    for level in range(top - 1, -1, -1):
+        for side in range(2):
+            cash[level, side] = 1.0
+            if access[level, side]:
+                # After a take his equity falls in a line from a win to the taker's own cash point, or to a loss.
+                taker, win = 1 - side, wins[level + 1, side]
+                loss = payoffs[level + 1, taker, 0] if access[level + 1, taker] else wins[level + 1, taker]
+                cash[level, side] -= cash[level + 1, taker] * (win - payoffs[level, side, 0]) / max(win + loss, _TINY)
+
+
+@kernel
+def no_double_values(
+    outcomes: NDArray[np.float32],
+    efficiency: Floats,
+    payoffs: Floats,
+    access: Flags,
+    ladders: NDArray[np.int64],
+    side: int,
+) -> Floats:
+    """[N, SEARCH_LEVELS, 2] values of [N, 5] outcomes if `side`, who is on roll, does not double this turn."""
+    values = np.empty((len(outcomes), SEARCH_LEVELS, 2))
+    wins, cash = np.empty((LADDER_LEVELS, 2)), np.empty((LADDER_LEVELS, 2))
+    other = 1 - side
+    for node in range(len(outcomes)):
+        pays, allowed, chance = payoffs[ladders[node]], access[ladders[node]], np.float64(outcomes[node, 0])
+        _mean_wins(outcomes[node], side, pays, wins)
+        _cash_points(wins, pays, allowed, cash)
+        for level in range(SEARCH_LEVELS):
+            win, loss = wins[level, side], -wins[level, other]
+            dead = loss + chance * (win - loss)
+            for holder in range(2):
+                # With a live cube, equity is linear between a loss, the take point, the cash point and a win.
+                left, low, right, high = 0.0, loss, 1.0, win
+                if may_double(allowed, level, holder, other):
+                    left, low = 1.0 - cash[level, other], -pays[level, other, 0]
+                if may_double(allowed, level, holder, side):
+                    right, high = cash[level, side], pays[level, side, 0]
+                if chance < left:
+                    left, low, right, high = 0.0, loss, left, low
+                elif chance > right:
+                    left, low, right, high = right, high, 1.0, win
+                live = low + (high - low) * (chance - left) / max(right - left, _TINY)
+                values[node, level, holder] = dead + efficiency[node] * (live - dead)
+    return values
+
+
+@kernel
+def after_cube_action(values: Floats, payoffs: Floats, access: Flags, ladders: NDArray[np.int64], side: int) -> Floats:
+    """No-double values, raised wherever `side` does better to double and the opponent gives his best answer."""
+    best = values.copy()
+    for node in range(len(values)):
+        ladder = ladders[node]
+        for level in range(SEARCH_LEVELS - 1):
+            doubled = min(values[node, level + 1, 1 - side], payoffs[ladder, level, side, 0])
+            for holder in range(2):
+                if may_double(access[ladder], level, holder, side):
+                    best[node, level, holder] = max(values[node, level, holder], doubled)
+    return best

@@ -1,0 +1,96 @@
+"""What the bot says about a decision. Equities are per unit of the cube, and in a match on the money scale (EMG)."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from bgai.errors import InputError
+from bgai.game import Play
+
+_ROUNDING = 1e-6
+
+
+class Chances(NamedTuple):
+    """How a game ends if it is played to the end. Each chance includes the bigger results."""
+
+    win: float
+    win_gammon: float
+    win_backgammon: float
+    lose_gammon: float
+    lose_backgammon: float
+
+    @property
+    def equity(self) -> float:
+        """Cubeless points a game."""
+        return 2 * self.win - 1 + self.win_gammon + self.win_backgammon - self.lose_gammon - self.lose_backgammon
+
+
+@dataclass(frozen=True)
+class RankedPlay:
+    """A play, seen by the player who makes it."""
+
+    play: Play
+    outcomes: Chances
+    equity: float
+    loss: float  # against the best play; never negative
+    plies: int  # the depth that judged it: less than was asked for if it fell behind early
+
+
+@dataclass(frozen=True)
+class CubeDecision:
+    """Both players' cube decisions. The equities and outcomes are those of the player on roll."""
+
+    no_double: float
+    double_take: float
+    double_pass: float
+    outcomes: Chances
+    available: bool  # he has the cube, and it is not dead
+    redouble: bool  # he owns it
+    beavers: bool  # the rules allow one
+    plies: int
+
+    @property
+    def take(self) -> bool:
+        """The answer to a double, whether or not it should be offered. A beaver is a take too."""
+        return self.double_take < self.double_pass - _ROUNDING
+
+    @property
+    def beaver(self) -> bool:
+        return self.beavers and self.double_take < 0
+
+    @property
+    def doubled(self) -> float:
+        """The equity after a double and its best answer."""
+        return 2 * self.double_take if self.beaver else min(self.double_take, self.double_pass)
+
+    @property
+    def double(self) -> bool:
+        """A double that costs nothing is made: it cashes a certain win, and is the trailer's duty after Crawford."""
+        return self.available and self.doubled >= self.no_double - _ROUNDING
+
+    @property
+    def too_good(self) -> bool:
+        return self.available and self.no_double > self.double_pass + _ROUNDING
+
+    @property
+    def equity(self) -> float:
+        """With the best action on both sides."""
+        return max(self.no_double, self.doubled) if self.available else self.no_double
+
+    @property
+    def verdict(self) -> str:
+        if not self.available:
+            return "Cube not available"
+        word = "redouble" if self.redouble else "double"
+        action = f"too good to {word}" if self.too_good else word if self.double else f"no {word}"
+        answer = "beaver" if self.beaver else "take" if self.take else "pass"
+        return f"{action}, {answer}".capitalize()
+
+    def loss_of(self, action: str) -> float:
+        """What its maker gives up by "roll" or "double", or by the answer "take", "drop" or "beaver"."""
+        offers = {"roll": self.no_double, "double": self.doubled}
+        answers = {"take": self.double_take, "drop": self.double_pass, "beaver": 2 * self.double_take}
+        if action in offers:
+            return max(self.equity - offers[action], 0.0)
+        if action in answers:
+            return max(answers[action] - self.doubled, 0.0)
+        raise InputError(f"a cube action is one of {', '.join(offers | answers)}, not {action!r}")

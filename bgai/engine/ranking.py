@@ -1,0 +1,160 @@
+"""Ranking the plays of a roll. Each ply is searched only for the plays that were close one ply earlier."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bgai.engine.bearoff import mean_rolls
+from bgai.engine.choice import WIDE, Outcomes, candidates, equity
+from bgai.engine.decided import work_left
+from bgai.engine.janowski import Floats
+from bgai.engine.search import BATCH, Search
+from bgai.engine.stakes import Prices
+from bgai.rules import Boards, Offsets, Rolls, has_contact
+
+Indices = NDArray[np.int64]
+
+_ROUNDING = 1e-6
+_DECIDED = 0.005  # a race in which one side has less chance than this
+_NET_NOISE = 0.002  # there, a smaller difference of equity says nothing about two plays
+
+
+class Stage(NamedTuple):
+    """Which plays are searched one ply deeper: the best `count`, if they are within the margin of the best."""
+
+    count: int
+    margin: float
+    race_margin: float
+
+
+class MoveFilter(NamedTuple):
+    stages: tuple[Stage, Stage, Stage]
+    every_play: bool  # score the plays that the pruning net dislikes too
+    to_full_depth: bool  # go on when only one play is left
+
+
+FAST = MoveFilter((Stage(5, 0.05, 0.02), Stage(3, 0.016, 0.004), Stage(2, 0.008, 0.002)), False, False)
+REVIEW = MoveFilter((Stage(6, 0.08, 0.04), Stage(4, 0.03, 0.01), Stage(3, 0.015, 0.005)), True, False)
+THOROUGH = MoveFilter((Stage(12, 0.25, 0.25), Stage(6, 0.12, 0.12), Stage(3, 0.05, 0.05)), True, True)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The plays of some decisions, best first: `decisions[i]` owns the rows `offsets[i]:offsets[i + 1]`."""
+
+    decisions: Indices
+    offsets: Offsets
+    after: Boards
+    outcomes: Outcomes  # for the mover
+    equities: Floats
+    plies: Indices
+
+
+def rank(
+    search: Search,
+    boards: Boards,
+    rolls: Rolls,
+    prices: Prices,
+    plies: int,
+    move_filter: MoveFilter = FAST,
+    include: Sequence[Sequence[Boards]] | None = None,
+) -> Iterator[Ranking]:
+    """Rank every decision, a batch at a time. `include` gives each one results to search as deep as its best."""
+    contact = has_contact(boards)
+    for race in (False, True):
+        group = np.flatnonzero(contact != race)
+        for start in range(0, len(group), BATCH):
+            batch = group[start : start + BATCH]
+            # In a race the pruning net sees all plays alike, and might drop the natural one.
+            pruner = None if race or move_filter.every_play else search.pruner
+            after, offsets = candidates(boards[batch], rolls[batch], pruner, WIDE)
+            plays = _Plays(search, after, offsets, prices.take(batch), race)
+            if include is not None:
+                plays.include([include[decision] for decision in batch])
+            for ply, stage in enumerate(move_filter.stages[:plies], 1):
+                plays.deepen(ply, stage, move_filter.to_full_depth)
+            if move_filter.to_full_depth:
+                plays.check_rivals(plies)
+            order = plays.order()
+            yield Ranking(
+                batch, offsets, after[order], plays.outcomes[order], plays.equities[order], plays.plies[order]
+            )
+
+
+def best_plays(
+    search: Search, boards: Boards, rolls: Rolls, prices: Prices, plies: int, move_filter: MoveFilter = FAST
+) -> tuple[Boards, Floats]:
+    """The board after each decision's best play, and that play's equity."""
+    after, equities = np.empty_like(boards), np.empty(len(boards))
+    for ranking in rank(search, boards, rolls, prices, plies, move_filter):
+        best = ranking.offsets[:-1]
+        after[ranking.decisions], equities[ranking.decisions] = ranking.after[best], ranking.equities[best]
+    return after, equities
+
+
+class _Plays:
+    """The plays of a batch of decisions, each with its value at the depth that it has reached."""
+
+    def __init__(self, search: Search, after: Boards, offsets: Offsets, prices: Prices, race: bool) -> None:
+        self._search, self._after, self._offsets, self._race = search, after, offsets, race
+        self._owner = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+        self._prices = prices.take(self._owner)
+        self._included = np.zeros(len(after), bool)
+        self.outcomes, self.equities = search.after_play(after, self._prices, 0)
+        self.plies = np.zeros(len(after), np.int64)
+
+    def include(self, wanted: Sequence[Sequence[Boards]]) -> None:
+        for start, end, boards in zip(self._offsets, self._offsets[1:], wanted, strict=False):
+            for board in boards:
+                self._included[start:end] |= (self._after[start:end] == board).all(axis=1)
+
+    def deepen(self, ply: int, stage: Stage, alone_too: bool) -> None:
+        running = self.plies == ply - 1
+        if not running.any():
+            return
+        place = np.empty_like(self.plies)
+        place[self.order()] = np.arange(len(place)) - self._offsets[self._owner]
+        behind = self._best(self.equities, running) - self.equities
+        close = (place < stage.count) & (behind <= (stage.race_margin if self._race else stage.margin))
+        chosen = running & (close | self._included | (place == 0))
+        if not alone_too:
+            chosen &= np.add.reduceat(chosen.astype(np.int64), self._offsets[:-1])[self._owner] > 1
+        self._judge(chosen, ply)
+
+    def check_rivals(self, plies: int) -> None:
+        """Search any play that was dropped early and would now be listed with more equity than the best."""
+        self._judge(self.equities > self._best(self.equities, self.plies == plies) + _ROUNDING, plies)
+
+    def order(self) -> Indices:
+        """Deepest first, then by equity. Among equals the gammons decide, as for money, and then natural play."""
+        money = equity(self.outcomes)
+        tied = self.plies == np.maximum.reduceat(self.plies, self._offsets[:-1])[self._owner]
+        tolerance = self._tolerance()
+        for score in (self.equities, money):
+            tied &= score >= self._best(score, tied) - tolerance
+        work = np.where(tied, 0.0, np.inf)
+        if tied.sum() >= len(self._offsets):  # some decision has more than one left
+            work[tied] = work_left(self._after[tied])
+        return np.lexsort((-money, -self.equities, work, -self.plies, self._owner))
+
+    def _tolerance(self) -> Floats | float:
+        if not self._race:
+            return _ROUNDING
+        chance = np.maximum.reduceat(self.outcomes[:, 0], self._offsets[:-1])
+        by_net = np.logical_or.reduceat(np.isnan(mean_rolls(self._after)[:, 0]), self._offsets[:-1])
+        return np.where(by_net & (np.minimum(chance, 1 - chance) < _DECIDED), _NET_NOISE, _ROUNDING)[self._owner]
+
+    def _best(self, scores: Floats, among: NDArray[np.bool_]) -> Floats:
+        """For each play, the highest score in its decision."""
+        return np.maximum.reduceat(np.where(among, scores, -np.inf), self._offsets[:-1])[self._owner]
+
+    def _judge(self, chosen: NDArray[np.bool_], ply: int) -> None:
+        rows = np.flatnonzero(chosen)
+        if len(rows):
+            self.outcomes[rows], self.equities[rows] = self._search.after_play(
+                self._after[rows], self._prices.take(rows), ply
+            )
+            self.plies[rows] = ply

@@ -1,0 +1,124 @@
+"""Lookahead: the mean over the 21 rolls of the best play, with a cube decision before every roll.
+
+0-ply is the bare evaluator, and each ply looks one roll further. Plays inside the tree are chosen at 0-ply.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bgai.engine.choice import Evaluator, Outcomes, Shortlist, expand, invert
+from bgai.engine.cube import EFFICIENCY, Efficiency, after_cube_action, no_double_values
+from bgai.engine.janowski import SEARCH_LEVELS, Floats
+from bgai.engine.stakes import Prices
+from bgai.errors import InputError
+from bgai.net import Pruner
+from bgai.rules import BOARD_SIZE, ROLL_COUNTS, ROLLS, Boards, distinct
+
+MAX_PLIES = 3
+
+# Nodes expanded at once. Each ply holds one such batch and its children, which bounds the memory.
+BATCH = 512
+
+# What the pruning net passes on. A wrong inner play misleads a whole subtree; the last ply is nearly all the work.
+INNER = Shortlist(3, 0.08)
+LAST = Shortlist(2, 0.04)
+
+
+class Values(NamedTuple):
+    """What the search knows of N nodes, for the side on roll."""
+
+    outcomes: Outcomes  # [N, 5]
+    no_double: Floats  # [N, level, holder], as in `janowski`
+
+
+def check_plies(plies: int) -> None:
+    if isinstance(plies, bool) or not isinstance(plies, int | np.integer) or not 0 <= plies <= MAX_PLIES:
+        raise InputError(f"plies must be a whole number from 0 to {MAX_PLIES}, not {plies!r}")
+
+
+@dataclass(frozen=True)
+class Search:
+    """An evaluator, and how to look ahead with it. It keeps no state, so threads may share one."""
+
+    evaluate: Evaluator
+    pruner: Pruner | None = None
+    efficiency: Efficiency = EFFICIENCY
+    inner: Shortlist = INNER
+    last: Shortlist = LAST
+
+    def outcomes(self, boards: Boards, plies: int) -> Outcomes:
+        """[N, 5] probabilities for the side on roll, in a cubeless money game."""
+        check_plies(plies)
+        outcomes = np.empty((len(boards), 5), np.float32)
+        step = BATCH * len(ROLLS)
+        for start in range(0, len(boards), step):
+            batch = boards[start : start + step]
+            outcomes[start : start + step] = (
+                self.values(batch, Prices.cubeless(len(batch)), plies).outcomes if plies else self._scored_once(batch)
+            )
+        return outcomes
+
+    def values(self, boards: Boards, prices: Prices, plies: int) -> Values:
+        if plies == 0:
+            return self._leaves(boards, self._scored_once(boards), prices)
+        first, inverse = _distinct_nodes(boards, prices)
+        outcomes, no_double = np.empty((len(first), 5), np.float32), np.empty((len(first), SEARCH_LEVELS, 2))
+        for start in range(0, len(first), BATCH):
+            batch = slice(start, start + BATCH)
+            outcomes[batch], no_double[batch] = self._expanded(boards[first[batch]], prices.take(first[batch]), plies)
+        return Values(outcomes[inverse], no_double[inverse])
+
+    def after_play(self, after: Boards, prices: Prices, plies: int) -> tuple[Outcomes, Floats]:
+        """[N, 5] outcomes and [N] equities for the side that has just played, whose `prices` these are."""
+        turned = prices.turned()
+        outcomes, no_double = self.values(after, turned, plies)
+        return invert(outcomes), -after_cube_action(no_double, turned)[:, 0, 0]
+
+    def roll_equities(self, boards: Boards, prices: Prices) -> Floats:
+        """[N, 21] 0-ply equities of the side on roll, after his best play of each roll."""
+        equities = np.empty((len(boards), len(ROLLS)))
+        for start in range(0, len(boards), BATCH):
+            batch = slice(start, start + BATCH)
+            values = self._children(boards[batch], prices.take(batch), 1, self.inner)[1]
+            equities[batch] = -values[:, 0, 0].reshape(-1, len(ROLLS))
+        return equities
+
+    def _expanded(self, boards: Boards, prices: Prices, plies: int) -> Values:
+        outcomes, values = self._children(boards, prices, plies, self.last if plies == 1 else self.inner)
+        return Values(invert(_mean_of_rolls(outcomes).astype(np.float32)), -_mean_of_rolls(values))
+
+    def _children(self, boards: Boards, prices: Prices, plies: int, shortlist: Shortlist) -> tuple[Outcomes, Floats]:
+        """The opponent's outcomes and values after the best play of each roll, before his cube decision."""
+        after, mover = expand(
+            self.evaluate, boards, self.pruner, shortlist, prices.weights[prices.ladders, prices.side]
+        )
+        children, turned = after.reshape(-1, BOARD_SIZE), prices.turned(len(ROLLS))
+        if plies == 1:
+            below = self._leaves(children, invert(mover.reshape(-1, 5)), turned)
+        else:
+            below = self.values(children, turned, plies - 1)
+        return below.outcomes, after_cube_action(below.no_double, turned)
+
+    def _leaves(self, boards: Boards, outcomes: Outcomes, prices: Prices) -> Values:
+        outcomes = np.ascontiguousarray(outcomes, np.float32)
+        return Values(outcomes, no_double_values(boards, outcomes, prices, self.efficiency))
+
+    def _scored_once(self, boards: Boards) -> Outcomes:
+        unique, inverse = distinct(boards)
+        return self.evaluate(unique)[inverse]
+
+
+def _distinct_nodes(boards: Boards, prices: Prices) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """One node of each kind, and the kind of every node. The same checkers for other stakes are another kind."""
+    keys = distinct(boards)[1] * len(prices.payoffs) + prices.ladders
+    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    return first, inverse
+
+
+def _mean_of_rolls(children: Outcomes | Floats) -> Floats:
+    """Whole counts keep a certainty exact, and a plain sum gives the same bits in any batch, as BLAS would not."""
+    by_roll = children.reshape(-1, len(ROLLS), children[0].size)
+    return ((by_roll * ROLL_COUNTS[:, None]).sum(axis=1) / 36).reshape(-1, *children.shape[1:])
