@@ -1,0 +1,96 @@
+"""Table values for positions in which both sides are bearing off."""
+
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bgai.engine.bearoff_build import CENTRED, CUBELESS, EXACT_HOMES, ROLLS_TO_FINISH, find_bearoffs
+from bgai.engine.bearoff_cache import load_tables
+from bgai.engine.choice import Evaluator
+from bgai.rules import Boards
+from bgai.rules.board import as_boards
+from bgai.rules.compiler import kernel
+
+__all__ = ["exact_cube", "load_tables", "mean_rolls", "with_bearoffs"]
+
+_NO_EQUITIES = np.empty((0, 3), np.float32)
+
+
+def with_bearoffs(evaluate: Evaluator) -> Evaluator:
+    """An evaluator that looks bearoffs up and hands every other board, finished games too, to `evaluate`."""
+    return partial(_evaluate_with_tables, evaluate)
+
+
+def exact_cube(boards: Boards) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    """The K rows that the two-sided table holds, and [K, 3] their exact money equities for the side on roll.
+
+    The columns are for a centred cube, his own and the opponent's. Each is per unit of the cube, and if he does not
+    double this turn: double/take is twice the last column.
+    """
+    rows, homes = _running_bearoffs(boards)
+    if len(rows):
+        small = homes.max(axis=1) < EXACT_HOMES
+        rows, homes = rows[small], homes[small]
+    return rows, load_tables().exact[homes[:, 0], homes[:, 1], CENTRED:] if len(rows) else _NO_EQUITIES
+
+
+def mean_rolls(boards: Boards) -> NDArray[np.float32]:
+    """[N, 2] mean rolls to bear off, for the side on roll and the opponent. NaN unless both sides are home."""
+    means = np.full((len(boards), 2), np.nan, np.float32)
+    rows, homes = find_bearoffs(as_boards(boards))
+    if len(rows):
+        means[rows] = (load_tables().finish[homes] * np.arange(ROLLS_TO_FINISH)).sum(axis=2)
+    return means
+
+
+def _running_bearoffs(boards: Boards) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    rows, homes = find_bearoffs(as_boards(boards))
+    if not len(rows):
+        return rows, homes
+    running = homes.all(axis=1)
+    return rows[running], homes[running]
+
+
+def _evaluate_with_tables(evaluate: Evaluator, boards: Boards) -> NDArray[np.float32]:
+    rows, homes = _running_bearoffs(boards)
+    if not len(rows):
+        return evaluate(boards)
+    outcomes = np.empty((len(boards), 5), np.float32)
+    outcomes[rows] = _look_up(homes, *load_tables())
+    if len(rows) < len(boards):
+        others = np.ones(len(boards), bool)
+        others[rows] = False
+        outcomes[others] = evaluate(boards[others])
+    return outcomes
+
+
+@kernel
+def _look_up(
+    homes: NDArray[np.int64], finish: NDArray[np.float32], first_off: NDArray[np.float32], exact: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    outcomes = np.zeros((len(homes), 5), np.float32)
+    for row in range(len(homes)):
+        mine, theirs = homes[row, 0], homes[row, 1]
+        if max(mine, theirs) < EXACT_HOMES:
+            outcomes[row, 0] = (1 + exact[mine, theirs, CUBELESS]) / 2
+            continue
+        win = _gets_there_first(finish[mine], finish[theirs], 0)
+        outcomes[row, 0] = win
+        outcomes[row, 1] = min(_gets_there_first(finish[mine], first_off[theirs], 0), win)
+        outcomes[row, 3] = min(_gets_there_first(finish[theirs], first_off[mine], 1), 1 - outcomes[row, 0])
+    return outcomes
+
+
+@kernel
+def _gets_there_first(ours: NDArray[np.float32], theirs: NDArray[np.float32], handicap: int) -> float:
+    """The chance that we need fewer rolls, from the two distributions. We win a tie unless `handicap` is 1."""
+    first = second = done = total = 0.0
+    for chance in ours:
+        total += chance
+    for rolls in range(len(theirs)):
+        if rolls >= handicap:
+            done += ours[rolls - handicap]
+        first += theirs[rolls] * done
+        second += theirs[rolls] * (total - done)
+    return first / (first + second)  # exactly 0 or 1 in a decided race, whatever the rounding of the table
