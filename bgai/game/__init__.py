@@ -1,0 +1,44 @@
+"""Positions, plays, their notation and IDs, and the state of a game and a match."""
+
+from bgai.game.dice import Dice, as_dice, format_dice, parse_dice
+from bgai.game.errors import (
+    ActionError,
+    AmbiguousPlayError,
+    DiceError,
+    IdError,
+    IllegalPlayError,
+    MatchFormatError,
+    UnreadablePlayError,
+)
+from bgai.game.game import Action, Game, Result
+from bgai.game.match import Match, Rules
+from bgai.game.partial import PartialPlay
+from bgai.game.position import Play, Position
+from bgai.game.situation import LEVEL_NAMES, MAX_LENGTH, Situation
+from bgai.game.steps import Step
+
+__all__ = [
+    "LEVEL_NAMES",
+    "MAX_LENGTH",
+    "Action",
+    "ActionError",
+    "AmbiguousPlayError",
+    "Dice",
+    "DiceError",
+    "Game",
+    "IdError",
+    "IllegalPlayError",
+    "Match",
+    "MatchFormatError",
+    "PartialPlay",
+    "Play",
+    "Position",
+    "Result",
+    "Rules",
+    "Situation",
+    "Step",
+    "UnreadablePlayError",
+    "as_dice",
+    "format_dice",
+    "parse_dice",
+]
