@@ -1,0 +1,80 @@
+"""Players of cubeless games: the protocol, the two baselines, and a net."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bgai.engine.choice import WIDE, Evaluator, Shortlist, best_of, choose
+from bgai.game import Situation
+from bgai.net import Pruner
+from bgai.rules import BAR, Boards, Rolls, checkers_off, flip, legal_plays, pip_counts
+
+Progress = Callable[[int], object]
+
+
+class Agent(Protocol):
+    """Any function from [N, 32] boards and [N, 2] dice to the [N, 32] boards after its plays, opponent on roll.
+
+    An agent that draws random numbers may have a `reseed(seed)` method. Duels call it before each batch of games, so
+    that their results do not depend on which process played which batch.
+    """
+
+    def __call__(self, boards: Boards, rolls: Rolls, /) -> Boards: ...
+
+
+class RandomAgent:
+    """Picks evenly among the distinct legal plays."""
+
+    def __init__(self, seed: int = 0) -> None:
+        self.reseed(seed)
+
+    def reseed(self, seed: int) -> None:
+        self._rng = np.random.default_rng(seed)
+
+    def __call__(self, boards: Boards, rolls: Rolls) -> Boards:
+        after, offsets = legal_plays(boards, rolls)
+        return after[self._rng.integers(offsets[:-1], offsets[1:])]
+
+
+class GreedyAgent:
+    """Makes the play that looks best at once: hit, make points, leave no blots, come home and bear off."""
+
+    POINT = 4  # all prices are in pips
+    BLOT = -4
+    HOME = 1
+    OFF = 10
+
+    def __call__(self, boards: Boards, rolls: Rolls) -> Boards:
+        after, offsets = legal_plays(boards, rolls)
+        return after[best_of(self._scores(flip(after)), offsets)]
+
+    def _scores(self, boards: Boards) -> NDArray[np.float32]:
+        points = boards[:, 1:BAR]
+        in_range = np.logical_or.accumulate(boards[:, :BAR] < 0, axis=1)[:, 1:]  # an opposing checker is yet to pass
+        pips = pip_counts(boards).astype(np.float32)
+        scores = pips[:, 1] - pips[:, 0]
+        scores += self.POINT * ((points > 1) & in_range).sum(axis=1)
+        scores += self.BLOT * ((points == 1) & in_range).sum(axis=1)
+        scores += self.HOME * points[:, :6].clip(min=0).sum(axis=1)
+        scores += self.OFF * checkers_off(boards)[:, 0].astype(np.float32)
+        return scores
+
+
+class NetAgent:
+    """A bare net, or any other evaluator, at 0-ply. It can also be a duel's judge of luck."""
+
+    def __init__(self, evaluator: Evaluator, pruner: Pruner | None = None, shortlist: Shortlist = WIDE) -> None:
+        self.evaluator = evaluator
+        self.pruner = pruner if pruner is not None else getattr(evaluator, "pruner", None)
+        self.shortlist = shortlist
+
+    def __call__(self, boards: Boards, rolls: Rolls) -> Boards:
+        return choose(self.evaluator, boards, rolls, self.pruner, self.shortlist)[0]
+
+
+def boards_and_rolls(situations: Sequence[Situation]) -> tuple[Boards, Rolls]:
+    """What an `Agent` is given of situations after the roll."""
+    boards = np.array([situation.position.board for situation in situations])
+    return boards, np.array([situation.dice for situation in situations], np.int8)

@@ -1,0 +1,168 @@
+"""Runs GNU Backgammon as a separate process that cannot hang us or outlive us."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+import weakref
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+from bgai.errors import BgaiError
+
+__all__ = ["GnubgError", "Server", "find_gnubg", "run_commands", "run_script"]
+
+_USUAL_FOLDERS = ("/usr/games", "/usr/local/games")  # often missing from PATH
+_SCRIPT = """\
+import json, gnubg
+given = json.load(open({given!r}))
+gnubg.command("set jacoby off")
+{source}
+json.dump(answer, open({answer!r}, "w"))
+"""
+
+
+class GnubgError(BgaiError):
+    """GNU Backgammon is missing, hung, died or answered nonsense."""
+
+
+def find_gnubg() -> str | None:
+    """The program that BGAI_GNUBG names, or else `gnubg` on PATH or in its usual folders."""
+    if chosen := os.environ.get("BGAI_GNUBG"):
+        return shutil.which(chosen)
+    return shutil.which("gnubg") or shutil.which("gnubg", path=os.pathsep.join(_USUAL_FOLDERS))
+
+
+def require_gnubg() -> str:
+    if program := find_gnubg():
+        return program
+    if chosen := os.environ.get("BGAI_GNUBG"):
+        raise GnubgError(f"gnubg was not found: BGAI_GNUBG names {chosen}, which is not a program")
+    raise GnubgError("gnubg was not found: install GNU Backgammon (apt install gnubg), or set BGAI_GNUBG to its path")
+
+
+def run_commands(commands: Sequence[str], timeout: float = 300) -> str:
+    """What a fresh gnubg prints for these commands."""
+    return _run(commands, (), timeout)
+
+
+def run_script(source: str, given: Any = None, timeout: float = 600) -> Any:
+    """Run Python inside gnubg, with the module `gnubg` and the JSON value `given`, and return what it sets `answer` to.
+
+    Each evaluation made this way sleeps for about 10 ms, so use a `Server` where one will do.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        script, question, answer = (Path(folder, name) for name in ("script.py", "given.json", "answer.json"))
+        question.write_text(json.dumps(given))
+        script.write_text(_SCRIPT.format(given=str(question), source=source, answer=str(answer)), "utf-8")
+        output = _run((), ("-p", str(script)), timeout)
+        try:
+            return json.loads(answer.read_text())
+        except (OSError, ValueError):  # gnubg's exit status is 0 even after an exception
+            raise GnubgError(f"gnubg's Python did not finish the script: {_last_line(output)}") from None
+
+
+class Server:
+    """A gnubg that answers one line with one line over loopback, after running the `settings` commands."""
+
+    def __init__(self, settings: Sequence[str], timeout: float) -> None:
+        self._timeout = timeout
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            host, port = probe.getsockname()
+        with ExitStack() as stack:
+            self._program = _Program(stack, [*settings, f"external {host}:{port}"], ())
+            self._wait_until_listening()
+            try:
+                self._socket = stack.enter_context(socket.create_connection((host, port), timeout))
+            except OSError as error:
+                raise GnubgError(f"gnubg took no connection: {error}") from None
+            self._replies = stack.enter_context(self._socket.makefile("rb"))
+            self.close = weakref.finalize(self, stack.pop_all().close)
+
+    @property
+    def pid(self) -> int:
+        return self._program.process.pid
+
+    def ask(self, line: str) -> str:
+        try:
+            self._socket.sendall(line.encode() + b"\n")
+            reply = self._replies.readline(4096)
+        except TimeoutError:
+            raise GnubgError(f"gnubg hung: it gave no answer in {self._timeout:g} seconds") from None
+        except OSError:
+            reply = b""
+        if not reply.endswith(b"\n"):
+            raise self._program.death()
+        return reply.decode(errors="replace").strip()
+
+    def _wait_until_listening(self) -> None:
+        # Connecting any sooner might reach some other program that has just taken the port.
+        deadline = time.monotonic() + self._timeout
+        while "Waiting for a connection" not in self._program.output():
+            if self._program.process.poll() is not None:
+                raise self._program.death()
+            if time.monotonic() > deadline:
+                raise GnubgError(f"gnubg hung: it was not ready to play after {self._timeout:g} seconds")
+            time.sleep(0.02)
+
+
+class _Program:
+    """A running gnubg, which ends when `stack` closes."""
+
+    def __init__(self, stack: ExitStack, commands: Sequence[str], arguments: Sequence[str]) -> None:
+        program = require_gnubg()
+        self._log = stack.enter_context(tempfile.TemporaryFile("a+b"))  # noqa: SIM115
+        with tempfile.TemporaryFile() as typed:
+            typed.write("".join(f"{command}\n" for command in commands).encode())
+            typed.seek(0)
+            try:
+                self.process = subprocess.Popen(
+                    [program, "--tty", "--quiet", "--no-rc", *arguments],
+                    stdin=typed,
+                    stdout=self._log,
+                    stderr=subprocess.STDOUT,
+                    env=os.environ | {"LC_ALL": "C.UTF-8", "LANGUAGE": "C"},
+                    process_group=0,
+                )
+            except OSError as error:
+                raise GnubgError(f"gnubg ({program}) could not be started: {error.strerror}") from None
+        stack.callback(self.process.wait)
+        stack.callback(self.process.kill)
+        # A server whose client is killed waits for ever. This shell kills its group once our end of the pipe closes.
+        with suppress(OSError):  # gnubg may be dead already, which is reported later
+            guard = ["/bin/sh", "-c", "read _; kill -KILL 0"]
+            stack.enter_context(subprocess.Popen(guard, stdin=subprocess.PIPE, process_group=self.process.pid))
+
+    def output(self) -> str:
+        self._log.seek(0)
+        return self._log.read().decode(errors="replace")
+
+    def death(self) -> GnubgError:
+        try:
+            status = self.process.wait(timeout=5)
+        except subprocess.TimeoutExpired:
+            return GnubgError("gnubg broke off the connection")
+        if status < 0:
+            return GnubgError(f"gnubg died: it was killed by signal {-status}")
+        return GnubgError(f"gnubg died with exit status {status}: {_last_line(self.output())}")
+
+
+def _run(commands: Sequence[str], arguments: Sequence[str], timeout: float) -> str:
+    with ExitStack() as stack:
+        program = _Program(stack, commands, arguments)
+        try:
+            if program.process.wait(timeout):
+                raise program.death()
+        except subprocess.TimeoutExpired:
+            raise GnubgError(f"gnubg hung: it had not finished after {timeout:g} seconds") from None
+        return program.output()
+
+
+def _last_line(output: str) -> str:
+    return (output.strip().splitlines() or ["it printed nothing"])[-1][:200]

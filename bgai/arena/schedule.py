@@ -1,0 +1,91 @@
+"""Deals a duel's pairs out in batches, to other processes if that pays, and stops when the result is clear."""
+
+import pickle
+import time
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
+from functools import partial
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from bgai.arena.agents import Progress
+from bgai.arena.results import Pairs, Verdict
+from bgai.engine.sequential import Tally
+from bgai.engine.workers import Workers
+from bgai.errors import InputError
+
+MAX_GAMES = 10_000_000
+_WORTH_WORKERS = 5.0  # seconds of work left; a worker needs about two to start
+_TUNED_FOR = 2000  # pairs at which the sequential test is most sensitive
+
+
+class Batch(Protocol):
+    @property
+    def lead(self) -> Pairs:
+        """The best measure there is of the first player's lead, zero between equals."""
+
+
+Table = TypeVar("Table")
+Played = TypeVar("Played", bound=Batch)
+
+
+def play_pairs(
+    table: Table,
+    play: Callable[[Table, range], Played],
+    games: int,
+    batch_pairs: int,
+    workers: int | None,
+    until_clear: bool,
+    progress: Progress | None,
+) -> tuple[list[Played], Verdict | None]:
+    """Call `play(table, pair numbers)` until there are `games` games, rounded up to whole pairs."""
+    if not 1 <= games <= MAX_GAMES:
+        raise InputError(f"the number of games must be from 1 to {MAX_GAMES:,}, not {games}")
+    pairs = range((games + 1) // 2)
+    tasks = [pairs[first : first + batch_pairs] for first in pairs[::batch_pairs]]
+    batches, tally = [], Tally()
+    with closing(_spread(table, play, tasks, workers)) as answers:
+        for batch in answers:
+            batches.append(batch)
+            tally.add(batch.lead.mean(axis=1))
+            if progress:
+                progress(batch.lead.size)
+            if until_clear and tally.clear_sign(tuned_for=_TUNED_FOR):
+                break
+    if not until_clear:
+        return batches, None
+    radius = tally.radius(tuned_for=_TUNED_FOR)
+    stronger = {1: 0, -1: 1, 0: None}[tally.clear_sign(tuned_for=_TUNED_FOR)]
+    return batches, Verdict(stronger, tally.mean - radius, tally.mean + radius)
+
+
+def pairs_per_batch(players: Iterable[object], at_no_depth: int) -> int:
+    """Few enough that a batch takes seconds, however deep the players search."""
+    plies = max(getattr(player, "plies", 0) for player in players)
+    return max(1, at_no_depth >> 3 * plies)
+
+
+def reseed(players: Iterable[object], seed: int, pairs: range) -> None:
+    for seat, player in enumerate(players):
+        if hasattr(player, "reseed"):
+            player.reseed(int(np.random.SeedSequence([seed, pairs.start, seat]).generate_state(1, np.uint64)[0]))
+
+
+def _spread(
+    table: Table, play: Callable[[Table, range], Played], tasks: list[range], workers: int | None
+) -> Generator[Played, None, None]:
+    if workers is None:
+        # The first batch times the work, and leaves compiled kernels and bearoff tables cached for the workers.
+        started = time.monotonic()
+        yield play(table, tasks.pop(0))
+        if (time.monotonic() - started) * len(tasks) < _WORTH_WORKERS:
+            workers = 1
+    setup: Callable[[], Table] = lambda: table  # noqa: E731
+    if workers != 1:
+        try:
+            setup = partial(pickle.loads, pickle.dumps(table))
+        except (pickle.PicklingError, AttributeError, TypeError) as error:
+            raise InputError(f"with more than one worker, the players must be picklable: {error}") from None
+    with Workers(setup, workers) as pool:
+        yield from pool.map(play, tasks)
