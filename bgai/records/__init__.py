@@ -1,0 +1,33 @@
+"""Match files: reading them, writing them, and reviewing the play in them."""
+
+from bgai.records.judging import judge, judge_all
+from bgai.records.mat_writer import write_mat
+from bgai.records.reading import MAX_FILE_BYTES, read_match
+from bgai.records.replay import Record
+from bgai.records.report import html_report
+from bgai.records.review import join_reviews, review_game, review_match
+from bgai.records.shapes import Decision, GameReview, Review, ReviewedDecision, Totals
+from bgai.records.totals import add_totals, grade
+from bgai.records.transcript import Note, RecordError
+
+__all__ = [
+    "MAX_FILE_BYTES",
+    "Decision",
+    "GameReview",
+    "Note",
+    "Record",
+    "RecordError",
+    "Review",
+    "ReviewedDecision",
+    "Totals",
+    "add_totals",
+    "grade",
+    "html_report",
+    "join_reviews",
+    "judge",
+    "judge_all",
+    "read_match",
+    "review_game",
+    "review_match",
+    "write_mat",
+]

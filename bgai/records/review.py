@@ -1,0 +1,147 @@
+"""Reviews of games and matches: every decision judged, with luck, winning chances and totals."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from bgai.engine.bot import Bot
+from bgai.engine.search import check_plies
+from bgai.engine.workers import Workers
+from bgai.game import Game, Match, Situation
+from bgai.records.judging import Made, judge_all
+from bgai.records.shapes import REVIEW_VERSION, CubeChoice, Decision, GameReview, Review, ReviewedDecision
+from bgai.records.totals import add_totals, totals_of
+
+Progress = Callable[[int, int], None]  # decisions judged, and decisions in all
+
+_BATCH = 32  # enough to fill the net's batches, and few enough to keep every core busy on a short match
+_CUBE_CHOICES: dict[str, CubeChoice] = {"double": "double", "take": "take", "drop": "pass", "beaver": "beaver"}
+
+
+class _Moment(NamedTuple):
+    step: int
+    move: int
+    situation: Situation
+    made: Made
+
+
+def review_match(
+    bot: Bot, match: Match, plies: int = 2, progress: Progress | None = None, workers: Workers[Bot] | None = None
+) -> Review:
+    """Judge every game. `workers` that hold the same bot spread the work over cores, with the same result."""
+    moments = [list(_moments(game)) for game in match.games]
+    judged = _judged(bot, [moment for game in moments for moment in game], plies, progress, workers)
+    games = [_game_review(bot, match, index, list(islice(judged, len(game)))) for index, game in enumerate(moments)]
+    next(judged, None)  # lets the workers finish their map
+    return join_reviews(bot, match, plies, games)
+
+
+def review_game(bot: Bot, match: Match, index: int, plies: int = 2, progress: Progress | None = None) -> GameReview:
+    """Judge `match.games[index]`, finished or not."""
+    index = range(len(match.games))[index]
+    judged = _judged(bot, list(_moments(match.games[index])), plies, progress, None)
+    return _game_review(bot, match, index, list(judged))
+
+
+def join_reviews(bot: Bot, match: Match, plies: int, games: Sequence[GameReview]) -> Review:
+    """The review of a match, from those of its games."""
+    totals = [add_totals((game["players"][seat] for game in games), name) for seat, name in enumerate(match.names)]
+    return Review(
+        version=REVIEW_VERSION,
+        names=list(match.names),
+        length=match.rules.length,
+        score=list(match.score),
+        net=_net_name(bot),
+        plies=plies,
+        players=totals,
+        games=list(games),
+    )
+
+
+def _net_name(bot: Bot) -> str:
+    name = bot.net.path.name if bot.net.path else "an unsaved net"
+    games = bot.net.info.get("games")
+    return f"{name} ({games:,} games of training)" if isinstance(games, int) else name
+
+
+def _moments(game: Game) -> Iterator[_Moment]:
+    """The choices of a game. Resignations, marked illegal plays and what follows a beaver are not judged."""
+    move, previous = 0, 1
+    for step, (now, action) in enumerate(game.walk()):
+        if action.kind in ("resign", "accept", "reject", "concede"):
+            continue
+        if action.kind not in ("play", "illegal") or not move:  # a play shares its roll's cell
+            move += action.player == 0 or previous == 1
+            previous = action.player
+        if action.play:
+            yield _Moment(step, move, now, action.play)
+        elif action.kind == "roll" and now.may_double:
+            yield _Moment(step, move, now, "no_double")
+        elif action.kind in _CUBE_CHOICES and not now.beavered:
+            yield _Moment(step, move, now, _CUBE_CHOICES[action.kind])
+
+
+def _judged(
+    bot: Bot, moments: list[_Moment], plies: int, progress: Progress | None, workers: Workers[Bot] | None
+) -> Iterator[ReviewedDecision]:
+    check_plies(plies)
+    tasks = ((moments[start : start + _BATCH], plies) for start in range(0, len(moments), _BATCH))
+    done = 0
+    for batch in workers.map(_judge_batch, tasks) if workers else (_judge_batch(bot, task) for task in tasks):
+        done += len(batch)
+        if progress:
+            progress(done, len(moments))
+        yield from batch
+
+
+def _judge_batch(bot: Bot, task: tuple[list[_Moment], int]) -> list[ReviewedDecision]:
+    moments, plies = task
+    decisions = judge_all(bot, [(moment.situation, moment.made) for moment in moments], plies)
+    luck = iter(bot.luck_many([moment.situation for moment in moments if moment.situation.dice]))
+    return [
+        {
+            **decision,
+            "step": moment.step,
+            "move": moment.move,
+            "luck": round(next(luck), 5) if moment.situation.dice else None,
+            "chance": _chance_after(bot, moment.situation, decision),
+        }
+        for moment, decision in zip(moments, decisions, strict=True)
+    ]
+
+
+def _chance_after(bot: Bot, now: Situation, decision: Decision) -> float:
+    made, player = next(option for option in decision["options"] if option["made"]), decision["player"]
+    if now.length:
+        equity = made["equity"] if player == now.on_roll else -made["equity"]
+        return _for_player_0(bot.match_chance(now, equity), now.on_roll)
+    return _for_player_0(0.0 if decision["kind"] == "pass" else made["outcomes"][0], player)
+
+
+def _opening_chance(bot: Bot, start: Situation) -> float:
+    if start.length:
+        return _for_player_0(bot.match_chance(start, bot.equity(start, 0)), start.on_roll)
+    return 0.5 if start.opening else _for_player_0(float(bot.evaluate([start.position])[0, 0]), start.on_roll)
+
+
+def _for_player_0(chance: float, player: int) -> float:
+    return round(1 - chance if player else chance, 5)
+
+
+def _game_review(bot: Bot, match: Match, index: int, decisions: list[ReviewedDecision]) -> GameReview:
+    game = match.games[index]
+    result = game.result
+    return GameReview(
+        number=index + 1,
+        winner=result.winner if result else None,
+        points=result.points if result else 0,
+        ending=result.how if result else None,
+        score=list(game.start.score),
+        crawford=game.start.crawford,
+        chance=_opening_chance(bot, game.start),
+        players=[
+            totals_of(name, [decision for decision in decisions if decision["player"] == seat])
+            for seat, name in enumerate(match.names)
+        ],
+        decisions=decisions,
+    )

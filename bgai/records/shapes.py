@@ -1,0 +1,107 @@
+"""The shape of a review. All of it is plain JSON.
+
+Equities and errors are cubeful and per unit of the cube; in a match they are on the money scale (EMG).
+"""
+
+from typing import Literal, NotRequired, TypedDict
+
+REVIEW_VERSION = 1
+
+Grade = Literal["doubtful", "bad", "very bad"]
+CubeChoice = Literal["no_double", "double", "take", "pass", "beaver"]
+
+
+class Option(TypedDict):
+    """One thing that the player could have done, from that player's side."""
+
+    label: str
+    equity: float
+    loss: float
+    made: bool
+    outcomes: list[float]  # win, win gammon, win backgammon, lose gammon, lose backgammon
+    plies: int
+
+
+class CubeEquities(TypedDict):
+    """From the doubler's side."""
+
+    no_double: float
+    double_take: float
+    double_pass: float
+    verdict: str
+
+
+class Decision(TypedDict):
+    kind: Literal["play"] | CubeChoice
+    player: int
+    xgid: str
+    gnubg_id: str
+    dice: list[int] | None
+    made: str
+    best: str
+    error: float
+    grade: Grade | None
+    counted: bool  # toward PR
+    options: list[Option]  # best first
+    cube: CubeEquities | None
+
+
+class ReviewedDecision(Decision):
+    """A decision in its place in a game."""
+
+    step: int  # index into the game's actions
+    move: int  # its row in a .mat file
+    luck: float | None  # of the roll
+    chance: float  # player 0's afterwards: of the match, or for money of the game
+
+
+class Totals(TypedDict):
+    name: str
+    pr: float | None  # None if no decision counted
+    checker_pr: float | None
+    cube_pr: float | None
+    rating: str | None
+    error: float
+    checker_error: float
+    cube_error: float
+    decisions: int
+    checker_decisions: int
+    cube_decisions: int
+    luck: float
+    rolls: int
+    doubtful: int
+    bad: int
+    very_bad: int
+
+
+class GameReview(TypedDict):
+    number: int
+    winner: int | None
+    points: int
+    ending: str | None  # "played", "dropped" or "resigned"
+    score: list[int]  # before the game
+    crawford: bool
+    chance: float  # player 0's before the first roll
+    players: list[Totals]
+    decisions: list[ReviewedDecision]
+
+
+class Remark(TypedDict):
+    line: int
+    message: str
+
+
+class Review(TypedDict):
+    version: int
+    names: list[str]
+    length: int
+    score: list[int]
+    net: str
+    plies: int
+    players: list[Totals]
+    games: list[GameReview]
+    # A match that was read from a file also has these.
+    file: NotRequired[str]
+    tags: NotRequired[dict[str, str]]
+    warnings: NotRequired[list[Remark]]
+    error: NotRequired[Remark]
