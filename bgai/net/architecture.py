@@ -1,0 +1,51 @@
+"""The shapes of a net, as a checkpoint names them."""
+
+from dataclasses import dataclass
+
+from bgai.errors import InputError
+from bgai.net.encoding import ENCODINGS, RAW
+from bgai.net.limits import KINDS, MAX_BLOCKS, MAX_WIDTH
+
+OUTPUTS = 5
+PRUNER_WIDTH, PRUNER_HIDDEN, PRUNER_LEAK = 128, 32, 1 / 8
+NORM_EPSILON = 1e-5
+
+Shapes = dict[str, tuple[int, ...]]
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """A linear layer to `width`, a body, and five sigmoid outputs.
+
+    A "sigmoid" body is that one activation. A "residual" body has `blocks` that each add `down(relu(a) * b)`, where `a`
+    and `b` are projections of the normalised state to `hidden`; the state is normalised once more for the outputs.
+    """
+
+    kind: str
+    encoding: str
+    width: int
+    hidden: int
+    blocks: int
+    pruner: bool
+
+    def __post_init__(self) -> None:
+        if self.kind not in KINDS:
+            raise InputError(f"unknown kind of net {self.kind!r}; this bgai has {', '.join(KINDS)}")
+        if self.encoding not in ENCODINGS:
+            raise InputError(f"unknown encoding {self.encoding!r}; this bgai has {', '.join(ENCODINGS)}")
+        if any(type(size) is not int or size % 4 or not 0 < size <= MAX_WIDTH for size in (self.width, self.hidden)):
+            raise InputError(f"width and hidden must be multiples of 4, up to {MAX_WIDTH}")
+        if type(self.blocks) is not int or not 0 <= self.blocks <= (MAX_BLOCKS if self.kind == "residual" else 0):
+            raise InputError(f"a {self.kind} net cannot have {self.blocks} blocks")
+
+    def shapes(self) -> Shapes:
+        layers = {"stem": (self.width, ENCODINGS[self.encoding]), "head": (OUTPUTS, self.width)}
+        for i in range(self.blocks):
+            layers[f"blocks.{i}.gate"] = layers[f"blocks.{i}.up"] = (self.hidden, self.width)
+            layers[f"blocks.{i}.down"] = (self.width, self.hidden)
+        if self.pruner:
+            layers["pruner.first"] = (PRUNER_WIDTH, RAW)
+            layers["pruner.second"] = (PRUNER_HIDDEN, PRUNER_WIDTH)
+            layers["pruner.head"] = (1, PRUNER_HIDDEN)
+        biases: Shapes = {f"{name}.bias": shape[:1] for name, shape in layers.items()}
+        return biases | {f"{name}.weight": shape for name, shape in layers.items()}

@@ -1,0 +1,103 @@
+"""Checkpoints: safetensors files whose metadata names their format, architecture and history."""
+
+import json
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError, safe_open
+
+from bgai.errors import InputError
+from bgai.files import shipped_folder
+from bgai.net.architecture import Architecture
+from bgai.net.forward import Weights
+
+FORMAT = "bgai-net"
+VERSION = 1
+LATEST = "latest.safetensors"
+HISTORY = "checkpoints"
+
+PathLike = str | os.PathLike[str]
+
+
+class CheckpointError(InputError):
+    """A file that is not a whole checkpoint of a kind this bgai knows."""
+
+
+def shipped_path() -> Path:
+    return shipped_folder("checkpoints") / "bgai.safetensors"
+
+
+def resolve_checkpoint(path: PathLike | None) -> Path:
+    """The file meant by `path`: a run folder stands for its latest checkpoint, and None for the shipped net."""
+    file = shipped_path() if path is None else Path(path).expanduser()
+    if file.is_dir():
+        if not (file / LATEST).is_file():
+            raise CheckpointError(f"{file} is not a run folder: it has no {LATEST}")
+        return file / LATEST
+    if not file.is_file():
+        raise CheckpointError(f"there is no checkpoint or run folder at {file}")
+    return file
+
+
+def list_checkpoints(run_folder: PathLike) -> list[Path]:
+    """A run's dated checkpoints, oldest first, and its latest if that has played more games."""
+    latest = resolve_checkpoint(run_folder)
+    dated = sorted((Path(run_folder).expanduser() / HISTORY).glob("*.safetensors"))
+    return dated if dated and read_info(dated[-1]).get("games") == read_info(latest).get("games") else [*dated, latest]
+
+
+def read_tensors(path: Path, kind: str, version: int, *, header_only: bool = False) -> tuple[dict[str, Any], dict]:
+    """The arrays and the JSON header of one of bgai's safetensors files."""
+    try:
+        with safe_open(path, "numpy") as file:
+            metadata = file.metadata() or {}
+            if metadata.get("format") != kind:
+                raise CheckpointError(f"{path} is a safetensors file, but not a {kind} checkpoint")
+            if int(metadata["version"]) > version:
+                raise CheckpointError(f"{path} has format version {metadata['version']}; upgrade bgai to read it")
+            header = {key: json.loads(text) for key, text in metadata.items() if key != "format"}
+            return {} if header_only else {name: file.get_tensor(name) for name in file.keys()}, header  # noqa: SIM118
+    except CheckpointError:
+        raise
+    except (SafetensorError, KeyError, ValueError, TypeError) as error:
+        raise CheckpointError(f"{path} is truncated, damaged or not a bgai checkpoint ({error})") from error
+
+
+def tensor_bytes(tensors: dict[str, Any], kind: str, version: int, header: dict[str, Any]) -> bytes:
+    metadata = {"format": kind, "version": str(version)} | {key: json.dumps(value) for key, value in header.items()}
+    return safetensors.numpy.save({name: np.asarray(array, order="C") for name, array in tensors.items()}, metadata)
+
+
+def checkpoint_bytes(architecture: Architecture, weights: Weights, info: dict[str, Any]) -> bytes:
+    shape = asdict(architecture)
+    header = {"encoding": shape.pop("encoding"), "architecture": shape, "info": info}
+    return tensor_bytes({name: weights[name] for name in architecture.shapes()}, FORMAT, VERSION, header)
+
+
+def _info(path: Path, header: dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(header.get("info"), dict):
+        raise CheckpointError(f"{path} is damaged: it does not say how it was trained")
+    return header["info"]
+
+
+def read_info(path: PathLike | None) -> dict[str, Any]:
+    """How a net was trained: `games`, `cpu_hours`, `settings`, `parent` and more."""
+    file = resolve_checkpoint(path)
+    return _info(file, read_tensors(file, FORMAT, VERSION, header_only=True)[1])
+
+
+def read_checkpoint(file: Path) -> tuple[Architecture, Weights, dict[str, Any]]:
+    weights, header = read_tensors(file, FORMAT, VERSION)
+    try:
+        architecture = Architecture(encoding=header["encoding"], **header["architecture"])
+    except (KeyError, TypeError, InputError) as error:
+        raise CheckpointError(f"{file} holds a net that this bgai cannot build: {error}") from error
+    if {name: array.shape for name, array in weights.items()} != architecture.shapes():
+        raise CheckpointError(f"{file} is damaged: its weights do not fit its architecture")
+    if not all(array.dtype == np.float32 and np.isfinite(array).all() for array in weights.values()):
+        raise CheckpointError(f"{file} is damaged: its weights are not all finite float32 numbers")
+    return architecture, weights, _info(file, header)
