@@ -10,6 +10,7 @@ from bgai.engine import ranking
 from bgai.engine.bearoff import with_bearoffs
 from bgai.engine.choice import Outcomes
 from bgai.engine.conduct import accepts_resignation, next_action, resignation
+from bgai.engine.decided import with_certainties
 from bgai.engine.doubling import decide_cubes
 from bgai.engine.equity_table import EquityTable
 from bgai.engine.janowski import Floats
@@ -36,7 +37,9 @@ class Bot:
     """
 
     def __init__(self, net: Net) -> None:
-        self.net, self.pruner, self.evaluator = net, net.pruner, with_bearoffs(net)
+        if not isinstance(net, Net):
+            raise InputError(f"expected a net, not a {type(net).__name__}: Bot.load takes a path")
+        self.net, self.pruner, self.evaluator = net, net.pruner, with_bearoffs(with_certainties(net))
         self.search = Search(self.evaluator, self.pruner)
         self._ladder = lru_cache(maxsize=4096)(partial(Ladder.of, table=lambda: self.equity_table))
 

@@ -1,9 +1,13 @@
-"""Games whose result is beyond doubt: how to play them as a person would, and when a loss is certain."""
+"""Games whose result is beyond doubt: when it is certain, and how to play them as a person would."""
+
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bgai.engine.choice import Evaluator, Outcomes
 from bgai.rules import BAR, CHECKERS, Boards, flip, has_contact
+from bgai.rules.compiler import kernel
 
 _POINTS = np.arange(1, BAR + 1)
 _CROSSOVERS = (_POINTS + 5) // 6  # quadrants to leave, the home board included
@@ -17,27 +21,61 @@ def work_left(after: Boards) -> NDArray[np.float64]:
 
     It wastes no pips on the way home and crosses over where it can, then takes checkers off, then fills gaps.
     """
-    checkers = _own_checkers(flip(after))
+    checkers = np.maximum(flip(after)[:, 1 : BAR + 1], 0).astype(np.int64)
     return (checkers * (_WORK + _STACK_COST * checkers)).sum(axis=1)
 
 
 def certain_loss(board: Boards) -> tuple[int, int]:
-    """The least and the most that the side on roll can lose, if no dice can save him; otherwise the least is 0.
-
-    The opponent is trusted to bear off, and the loser to do nothing in particular.
-    """
-    if has_contact(board[None])[0]:
+    """The points that the side on roll will lose whatever the dice (0 if he might win), and the most that he can."""
+    boards = board[None].copy()
+    if has_contact(boards)[0]:
         return 0, 3
-    mine, theirs = _own_checkers(np.stack([board, flip(board[None])[0]]))
-    # Counting a checker as half a pip, even 2-1 takes three pips off, so the opponent is done within this many rolls.
-    turns_left = np.ceil((theirs @ (_POINTS + 0.5)) / 3)
-    moves_left = 4 * turns_left
-    stragglers = mine[_OPPONENTS_HOME - 1 :] @ (_CROSSOVERS[_OPPONENTS_HOME - 1 :] - 3)
-    most = 1 if mine.sum() < CHECKERS else 3 if stragglers else 2
-    to_bear_off, to_save_gammon = mine @ _CROSSOVERS, mine @ (_CROSSOVERS - 1) + 1
-    least = sum(moves > moves_left for moves in (to_bear_off, to_save_gammon, stragglers)[:most])
-    return int(least), most
+    most = 1 if board.clip(min=0).sum() < CHECKERS else 3 if (board[_OPPONENTS_HOME:] > 0).any() else 2
+    return _sure_to_lose(boards[0], True), most
 
 
-def _own_checkers(boards: Boards) -> NDArray[np.int64]:
-    return np.maximum(boards[:, 1 : BAR + 1], 0).astype(np.int64)
+def with_certainties(evaluate: Evaluator) -> Evaluator:
+    """An evaluator that gives exactly 0 or 1 for what no dice can change in a race, where a net only comes close."""
+    return partial(_evaluate_with_certainties, evaluate)
+
+
+def _evaluate_with_certainties(evaluate: Evaluator, boards: Boards) -> Outcomes:
+    outcomes = evaluate(boards)
+    _settle_races(np.require(boards, requirements="CW"), has_contact(boards), outcomes)
+    return outcomes
+
+
+@kernel
+def _settle_races(boards: Boards, contact: NDArray[np.bool_], outcomes: Outcomes) -> None:
+    for row in range(len(boards)):
+        if contact[row]:
+            continue
+        for on_roll in (True, False):
+            points = _sure_to_lose(boards[row], on_roll)
+            if points:
+                losses, wins = (3, 1) if on_roll else (1, 3)
+                outcomes[row, 0] = not on_roll
+                outcomes[row, wins] = outcomes[row, wins + 1] = 0
+                for bigger in range(points - 1):
+                    outcomes[row, losses + bigger] = 1
+
+
+@kernel
+def _sure_to_lose(board: Boards, on_roll: bool) -> int:
+    """What one side of a race loses even if he rolls nothing but 6-6, and the other, bearing off, nothing but 2-1."""
+    checkers = crossovers = to_escape = winners_half_pips = 0
+    for point in range(1, BAR + 1):
+        near, far = np.int64(board[point]), -np.int64(board[BAR - point])
+        losers, winners = (max(near, 0), max(far, 0)) if on_roll else (max(far, 0), max(near, 0))
+        checkers += losers
+        crossovers += losers * ((point + 5) // 6)
+        to_escape += losers * max((point + 5) // 6 - 3, 0)
+        winners_half_pips += winners * (2 * point + 1)
+    # If a checker counts as half a pip more, even 2-1 takes three pips off, whatever it wastes.
+    winners_rolls = (winners_half_pips + 5) // 6
+    moves = 4 * max(winners_rolls if on_roll else winners_rolls - 1, 0)
+    if crossovers <= moves:
+        return 0
+    if checkers < CHECKERS or crossovers - checkers + 1 <= moves:
+        return 1
+    return 2 if to_escape <= moves else 3

@@ -51,10 +51,34 @@ def _cash_points(wins: Floats, payoffs: Floats, access: Flags, cash: Floats) -> 
         for side in range(2):
             cash[level, side] = 1.0
             if access[level, side]:
-                # After a take his equity falls in a line from a win to the taker's own cash point, or to a loss.
+                # After a take his equity falls in a line from a win to the taker's own cash point, or to a loss,
+                # whichever is steeper.
                 taker, win = 1 - side, wins[level + 1, side]
-                loss = payoffs[level + 1, taker, 0] if access[level + 1, taker] else wins[level + 1, taker]
-                cash[level, side] -= cash[level + 1, taker] * (win - payoffs[level, side, 0]) / max(win + loss, _TINY)
+                slope = win + wins[level + 1, taker]
+                if access[level + 1, taker]:
+                    slope = max(slope, (win + payoffs[level + 1, taker, 0]) / max(cash[level + 1, taker], _TINY))
+                cash[level, side] -= (win - payoffs[level, side, 0]) / max(slope, _TINY)
+
+
+@kernel
+def _live_value(
+    chance: float, loss: float, take_point: float, passed: float, cash_point: float, cashed: float, win: float
+) -> float:
+    """Equity runs in straight lines from a loss to the take point, the cash point and a win."""
+    left, low, right, high = take_point, passed, cash_point, cashed
+    # At some scores a player is too good before he is good enough, and never cashes. Owning the cube cannot hurt him.
+    if high < _on_line(right, left, low, 1.0, win):
+        right, high = 1.0, win
+    if low > _on_line(left, 0.0, loss, right, high):
+        left, low = 0.0, loss
+    if chance < left:
+        return _on_line(chance, 0.0, loss, left, low)
+    return _on_line(chance, right, high, 1.0, win) if chance > right else _on_line(chance, left, low, right, high)
+
+
+@kernel
+def _on_line(x: float, left: float, low: float, right: float, high: float) -> float:
+    return low + (high - low) * (x - left) / max(right - left, _TINY)
 
 
 @kernel
@@ -78,17 +102,12 @@ def no_double_values(
             win, loss = wins[level, side], -wins[level, other]
             dead = loss + chance * (win - loss)
             for holder in range(2):
-                # With a live cube, equity is linear between a loss, the take point, the cash point and a win.
                 left, low, right, high = 0.0, loss, 1.0, win
                 if may_double(allowed, level, holder, other):
                     left, low = 1.0 - cash[level, other], -pays[level, other, 0]
                 if may_double(allowed, level, holder, side):
                     right, high = cash[level, side], pays[level, side, 0]
-                if chance < left:
-                    left, low, right, high = 0.0, loss, left, low
-                elif chance > right:
-                    left, low, right, high = right, high, 1.0, win
-                live = low + (high - low) * (chance - left) / max(right - left, _TINY)
+                live = _live_value(chance, loss, left, low, right, high, win)
                 values[node, level, holder] = dead + efficiency[node] * (live - dead)
     return values
 

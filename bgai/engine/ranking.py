@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bgai.engine.bearoff import mean_rolls
+from bgai.engine.bearoff_build import find_bearoffs
 from bgai.engine.choice import WIDE, Outcomes, candidates, equity
 from bgai.engine.decided import work_left
 from bgai.engine.janowski import Floats
@@ -144,7 +144,8 @@ class _Plays:
         if not self._race:
             return _ROUNDING
         chance = np.maximum.reduceat(self.outcomes[:, 0], self._offsets[:-1])
-        by_net = np.logical_or.reduceat(np.isnan(mean_rolls(self._after)[:, 0]), self._offsets[:-1])
+        in_table = np.bincount(self._owner[find_bearoffs(self._after)[0]], minlength=len(chance))
+        by_net = in_table < np.diff(self._offsets)
         return np.where(by_net & (np.minimum(chance, 1 - chance) < _DECIDED), _NET_NOISE, _ROUNDING)[self._owner]
 
     def _best(self, scores: Floats, among: NDArray[np.bool_]) -> Floats:

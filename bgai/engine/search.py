@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bgai.engine.bearoff_build import find_bearoffs
 from bgai.engine.choice import Evaluator, Outcomes, Shortlist, expand, invert
 from bgai.engine.cube import EFFICIENCY, Efficiency, after_cube_action, no_double_values
 from bgai.engine.janowski import SEARCH_LEVELS, Floats
 from bgai.engine.stakes import Prices
 from bgai.errors import InputError
 from bgai.net import Pruner
-from bgai.rules import BOARD_SIZE, ROLL_COUNTS, ROLLS, Boards, distinct
+from bgai.rules import BOARD_SIZE, CHECKERS, ROLL_COUNTS, ROLLS, Boards, checkers_off, distinct, has_contact
 
 MAX_PLIES = 3
 
@@ -25,6 +26,8 @@ BATCH = 512
 # What the pruning net passes on. A wrong inner play misleads a whole subtree; the last ply is nearly all the work.
 INNER = Shortlist(3, 0.08)
 LAST = Shortlist(2, 0.04)
+
+_LAST_CHECKERS = 4
 
 
 class Values(NamedTuple):
@@ -92,15 +95,23 @@ class Search:
 
     def _children(self, boards: Boards, prices: Prices, plies: int, shortlist: Shortlist) -> tuple[Outcomes, Floats]:
         """The opponent's outcomes and values after the best play of each roll, before his cube decision."""
-        after, mover = expand(
-            self.evaluate, boards, self.pruner, shortlist, prices.weights[prices.ladders, prices.side]
-        )
+        after, mover = self._best_of_each_roll(boards, prices, shortlist)
         children, turned = after.reshape(-1, BOARD_SIZE), prices.turned(len(ROLLS))
         if plies == 1:
             below = self._leaves(children, invert(mover.reshape(-1, 5)), turned)
         else:
             below = self.values(children, turned, plies - 1)
         return below.outcomes, after_cube_action(below.no_double, turned)
+
+    def _best_of_each_roll(self, boards: Boards, prices: Prices, shortlist: Shortlist) -> tuple[Boards, Outcomes]:
+        weights, ending = prices.weights[prices.ladders, prices.side], _endings(boards)
+        if not ending.any():
+            return expand(self.evaluate, boards, self.pruner, shortlist, weights)
+        after = np.empty((len(boards), len(ROLLS), BOARD_SIZE), np.int8)
+        outcomes = np.empty((len(boards), len(ROLLS), 5), np.float32)
+        for rows, pruner in ((ending, None), (~ending, self.pruner)):
+            after[rows], outcomes[rows] = expand(self.evaluate, boards[rows], pruner, shortlist, weights[rows])
+        return after, outcomes
 
     def _leaves(self, boards: Boards, outcomes: Outcomes, prices: Prices) -> Values:
         outcomes = np.ascontiguousarray(outcomes, np.float32)
@@ -109,6 +120,13 @@ class Search:
     def _scored_once(self, boards: Boards) -> Outcomes:
         unique, inverse = distinct(boards)
         return self.evaluate(unique)[inverse]
+
+
+def _endings(boards: Boards) -> NDArray[np.bool_]:
+    """Races in their last rolls. The evaluator knows them exactly, so the pruning net could only do harm."""
+    ending = ~has_contact(boards) & (checkers_off(boards).max(axis=1) >= CHECKERS - _LAST_CHECKERS)
+    ending[find_bearoffs(boards)[0]] = True
+    return ending
 
 
 def _distinct_nodes(boards: Boards, prices: Prices) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

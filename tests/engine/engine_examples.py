@@ -1,0 +1,43 @@
+"""Positions and evaluators shared by the tests of the search, the cube and the bot."""
+
+from functools import cache
+
+import numpy as np
+
+from bgai import Bot, Position
+from bgai.arena import Games, GreedyAgent
+from bgai.net.outcomes import settle
+from bgai.rules import pip_counts
+
+
+@cache
+def shipped_bot():
+    return Bot.load()
+
+
+def home(mine, theirs):
+    """Each side as {point: checkers}, in his own numbering."""
+    return Position.from_board([mine.get(point, 0) - theirs.get(25 - point, 0) for point in range(26)])
+
+
+def by_race_and_blots(boards):
+    """A smooth, sensible evaluator that needs no training. It hardly ever gives two plays the same value."""
+    pips = pip_counts(boards)
+    shape = (np.sin(boards * np.arange(1.0, 33.0)) * 0.03).sum(axis=1)
+    win = 1 / (1 + np.exp(-(pips[:, 1] - pips[:, 0] + 4) / 12 - shape))
+    outcomes = np.column_stack([win, 0.3 * win**2, 0.02 * win**2, 0.3 * (1 - win) ** 2, 0.02 * (1 - win) ** 2])
+    outcomes = np.ascontiguousarray(outcomes, np.float32)
+    settle(boards, outcomes)
+    return outcomes
+
+
+def game_boards(count, seed=0):
+    """Boards and rolls from every stage of a few games."""
+    games, agent, boards, rolls = Games(count // 20 + 2, seed=seed), GreedyAgent(), [], []
+    while not games.over:
+        boards.append(games.boards)
+        rolls.append(games.rolls)
+        games.step(agent(games.boards, games.rolls))
+    boards, rolls = np.concatenate(boards), np.concatenate(rolls)
+    rows = np.random.default_rng(seed).choice(len(boards), count, replace=False)
+    return boards[rows], rolls[rows]
