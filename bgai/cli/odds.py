@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from bgai.cli.columns import columns
 from bgai.cli.common import JsonOption, print_json
 from bgai.errors import InputError
 
@@ -45,7 +46,7 @@ def hit(
         table = {distance: odds.open_shots(distance) for distance in range(1, odds.MAX_DISTANCE + 1)}
         data = [{"distance": n, **_fields(shots.any_blot), "rolls": shots.rolls} for n, shots in table.items()]
         rows = [(n, *_cells(shots.any_blot), _rolls(shots.rolls)) for n, shots in table.items()]
-        return _show(as_json, {"table": data}, _columns(("Pips", "Shots", "Chance", "Rolls"), rows, text_last=True))
+        return _show(as_json, {"table": data}, columns(("Pips", "Shots", "Chance", "Rolls"), rows, left=3))
     asked = _number_or_board(target)
     shots = odds.open_shots(asked) if isinstance(asked, int) else odds.shots(asked)
     answer = {**_fields(shots.any_blot), "rolls": shots.rolls}
@@ -103,7 +104,7 @@ def enter(
             for board in boards
         ]
         key = f"Both, One, None: two checkers on the bar, one roll. {percent}: the rolls needed to be that sure."
-        return _show(as_json, {"table": [answer(board) for board in boards]}, [*_columns(heads, rows), key])
+        return _show(as_json, {"table": [answer(board) for board in boards]}, [*columns(heads, rows), key])
     asked = _number_or_board(target)
     board = odds.closed_home(asked) if isinstance(asked, int) else asked
     data, two = answer(board), odds.entering_two(board)
@@ -130,7 +131,7 @@ def bearoff(
         table = {(a, b): odds.bearing_off(a, b) for a in home for b in home}
         data = [{"points": points, **_fields(chance)} for points, chance in table.items() if points[0] <= points[1]]
         rows = [(a, *(f"{_fraction(table[a, b])} {table[a, b].probability:4.0%}" for b in home)) for a in home]
-        return _show(as_json, {"table": data}, _columns(("Points", *map(str, home)), rows))
+        return _show(as_json, {"table": data}, columns(("Points", *map(str, home)), rows))
     points = [first] if second is None else [first, second]
     chance = odds.bearing_off(*points)
     where = " and ".join(f"the {point}-point" for point in points)
@@ -159,7 +160,7 @@ def race(
         ]
         title = "The chance of the player on roll, by his pips and his lead before the roll"
         heads = ("Pips", *(f"{lead:+}" if lead else "0" for lead in _TABLE_LEADS))
-        return _show(as_json, {"table": data}, [title, *_columns(heads, rows)])
+        return _show(as_json, {"table": data}, [title, *columns(heads, rows)])
     if mine is None or theirs is None:
         raise InputError("a race needs both pip counts, as in: bgai odds race 101 101")
     chance = odds.race(mine, theirs)
@@ -183,7 +184,7 @@ def dice(as_json: JsonOption = False) -> None:
     at_least = {pips: odds.Chance(sum(c.ways for other, c in chances.items() if other >= pips)) for pips in chances}
     data = [{"pips": pips, **_fields(chance), "at_least": _fields(at_least[pips])} for pips, chance in chances.items()]
     rows = [(pips, *_cells(chance), *_cells(at_least[pips])) for pips, chance in chances.items()]
-    lines = _columns(("Pips", "Rolls", "Chance", "At least", "Chance"), rows)
+    lines = columns(("Pips", "Rolls", "Chance", "At least", "Chance"), rows)
     lines.append(f"Mean {mean} = {float(mean):.4f} pips, standard deviation {deviation:.4f}")
     _show(as_json, {"mean": float(mean), "mean_fraction": str(mean), "sd": deviation, "table": data}, lines)
 
@@ -249,12 +250,3 @@ def _rolls(rolls: Iterable[tuple[int, int]]) -> str:
 
 def _plural(count: int, noun: str) -> str:
     return f"{count} {noun}" + "s" * (count != 1)
-
-
-def _columns(heads: Sequence[str], rows: Iterable[Sequence[object]], *, text_last: bool = False) -> list[str]:
-    """Plain aligned lines: a table that is wrapped to the terminal would lose digits."""
-    cells = [[str(cell) for cell in row] for row in (heads, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    if text_last:
-        widths[-1] = 0
-    return ["  ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True)) for row in cells]
