@@ -19,7 +19,7 @@ from typing import Any, Generic, Self, TypeVar
 from bgai.errors import BgaiError, InputError
 from bgai.files import available_cores
 
-__all__ = ["MAX_WORKERS", "WorkerError", "Workers"]
+__all__ = ["MAX_WORKERS", "WorkerError", "Workers", "worker_count"]
 
 MAX_WORKERS = 256
 _LEAD = 4  # tasks a worker may run ahead of the slowest, which bounds the answers held in memory
@@ -34,6 +34,13 @@ class WorkerError(BgaiError):
     """A worker process died."""
 
 
+def worker_count(wanted: int | None) -> int:
+    """`wanted`, checked, or by default one worker a core."""
+    if wanted is not None and not 1 <= wanted <= MAX_WORKERS:
+        raise InputError(f"the number of workers must be from 1 to {MAX_WORKERS}, not {wanted}")
+    return wanted or min(available_cores(), MAX_WORKERS)
+
+
 class Workers(Generic[State]):
     """Up to `count` processes (default: one a core), each holding the state that it got from calling `setup()`.
 
@@ -46,9 +53,7 @@ class Workers(Generic[State]):
     """
 
     def __init__(self, setup: Callable[[], State], count: int | None = None) -> None:
-        self.count = min(available_cores(), MAX_WORKERS) if count is None else count
-        if not 1 <= self.count <= MAX_WORKERS:
-            raise InputError(f"the number of workers must be from 1 to {MAX_WORKERS}, not {count}")
+        self.count = worker_count(count)
         self._setup = setup
         self._own_state = cache(setup)
         self._processes: dict[Connection, multiprocessing.process.BaseProcess] = {}
