@@ -1,0 +1,78 @@
+"""What the bot's doubles and takes lose in positions near a double, priced by GNU Backgammon at 2-ply."""
+
+import argparse
+
+import numpy as np
+from sampling import played_decisions
+
+from bgai import Bot, Position, Situation
+from bgai.arena.gnubg import cube_equities
+
+NEAR_A_DOUBLE = (0.35, 1.1)  # gnubg's no-double equity
+WORTH_ASKING = (0.25, 1.2)  # the bot's at 0-ply: wider, so that its misjudged positions are not left out
+
+
+def for_money(position, rng):
+    owned = rng.random() < 1 / 3
+    return Situation(position, cube=2 if owned else 1, cube_owner=1 if owned else None)
+
+
+def in_a_match(position, rng):
+    """A score in a match to 3, 5, 7 or 11, with a live cube on 1 or 2. Some are post-Crawford."""
+    length = int(rng.choice([3, 5, 7, 11]))
+    while True:
+        score = tuple(rng.integers(length, size=2).tolist())
+        situation = for_money(position, rng).replace(length=length, score=score)
+        # With a cube already turned, nobody is left one point from the end: the trailer would have doubled first.
+        if situation.may_double and (situation.cube == 1 or not situation.post_crawford):
+            return situation
+
+
+def near_a_double(bot, stakes, count, seed):
+    """`count` situations, each from a game of its own, and gnubg's three equities for each."""
+    rng, found = np.random.default_rng(seed), []
+    while len(found) < count:
+        boards, _, games = played_decisions(bot, count - len(found) + 20, int(rng.integers(2**31)))
+        situations = [stakes(Position.from_board(board), rng) for board in boards]
+        pairs = zip(games, situations, bot.cube_decisions(situations, 0), strict=True)
+        asked = list({game: now for game, now, mine in pairs if _within(mine.no_double, WORTH_ASKING)}.values())
+        found += [pair for pair in zip(asked, cube_equities(asked), strict=True) if _within(pair[1][0], NEAR_A_DOUBLE)]
+    situations, equities = zip(*found[:count], strict=True)
+    return situations, np.array(equities)
+
+
+def _within(value, limits):
+    return limits[0] <= value <= limits[1]
+
+
+def losses(decisions, equities):
+    """What each double or no-double gave up, and what each take or pass did."""
+    no_double, take, drop = equities.T
+    doubled = np.minimum(take, drop)
+    offers = np.maximum(no_double, doubled) - np.where([each.double for each in decisions], doubled, no_double)
+    return offers, np.where([each.take for each in decisions], take, drop) - doubled
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--net", help="a checkpoint; default: the shipped net")
+    parser.add_argument("--positions", type=int, default=500, help="for money, and as many at match scores")
+    parser.add_argument("--plies", type=int, nargs="+", default=[0, 2])
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    bot = Bot.load(options.net)
+    print(f"Equity lost a position, over {options.positions} positions a row, ± one standard error.\n")
+    print("| Game | Plies | Doubles | Takes | Together |\n|---|---|---|---|---|")
+    for number, (name, stakes) in enumerate({"money": for_money, "match": in_a_match}.items()):
+        situations, equities = near_a_double(bot, stakes, options.positions, [options.seed, number])
+        for plies in options.plies:
+            offers, answers = losses(bot.cube_decisions(situations, plies), equities)
+            both = offers + answers
+            error = both.std(ddof=1) / np.sqrt(len(both))
+            print(
+                f"| {name} | {plies} | {offers.mean():.4f} | {answers.mean():.4f} | {both.mean():.4f} ± {error:.4f} |"
+            )
+
+
+if __name__ == "__main__":
+    main()

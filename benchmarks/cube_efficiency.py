@@ -1,0 +1,121 @@
+"""Fit the cube efficiency to the bot's own money games.
+
+The checkers are played without a cube, so one game serves every state of the cube. Going back from its end gives what
+each position really earned with the cube centred, owned, or the opponent's, when both sides double and take at 1-ply,
+less the luck of every roll. The efficiency is the least-squares share of `live - dead` that explains what the cube
+added. It changes the cube actions in turn, so the fit is repeated until it settles.
+"""
+
+import argparse
+from typing import NamedTuple
+
+import numpy as np
+
+from bgai import Bot, Position, Situation
+from bgai.arena import Games
+from bgai.engine import janowski
+from bgai.engine.choice import equity, expand, invert
+from bgai.engine.cube import EFFICIENCY, Efficiency, no_double_values
+from bgai.rules import BOARD_SIZE, ROLL_INDEX, ROLL_WEIGHTS, has_contact, pip_counts
+
+CENTRED, MINE, THEIRS, DEAD = range(4)
+OTHER_SIDE = [CENTRED, THEIRS, MINE, DEAD]
+GROUPS = 20  # of games, for a jackknife
+
+
+class Turn(NamedTuple):
+    games: np.ndarray
+    boards: np.ndarray
+    rolled: np.ndarray  # which of the 21
+    children: np.ndarray  # [N * 21] boards after the best play of each roll
+    outcomes: np.ndarray  # of the children, for the side on roll there
+
+
+def play(bot, games, seed):
+    table, turns = Games(games, seed=seed, reroll_opening=True), []
+    while not table.over:
+        after, outcomes = expand(bot.evaluator, table.boards, bot.pruner, bot.search.last)
+        rolled = ROLL_INDEX[table.rolls[:, 0], table.rolls[:, 1]]
+        turns.append(
+            Turn(table.running, table.boards, rolled, after.reshape(-1, BOARD_SIZE), invert(outcomes.reshape(-1, 5)))
+        )
+        table.step(after[np.arange(len(after)), rolled])
+    return turns
+
+
+def by_owner(values):
+    return np.column_stack([values[:, 0, 0], values[:, 1] / 2])
+
+
+def after_cube_action(judged, earned):
+    """What is `earned` in each state if the players act on the no-double equities `judged`."""
+    take = 2 * judged[:, THEIRS] < 1
+    expected, paid = (np.where(take, 2 * each[:, THEIRS], 1) for each in (judged, earned))
+    result = earned.copy()
+    for state in (CENTRED, MINE):
+        result[:, state] = np.where(expected > judged[:, state], paid, earned[:, state])
+    return result
+
+
+def earnings(turns, money, efficiency):
+    """For each turn, last first: [N, 4] luck-adjusted equities in each state, if the player on roll does not double."""
+    later = np.zeros((len(turns[0].games), 4))  # what each game went on to earn its next player, beyond his 0-ply value
+    ended = np.ones(len(later), bool)
+    for turn in reversed(turns):
+        prices = money.take(np.zeros(len(turn.children), np.int64))
+        values = by_owner(no_double_values(turn.children, turn.outcomes, prices, efficiency))
+        values = np.column_stack([values, equity(turn.outcomes)])
+        by_roll = after_cube_action(values, values).reshape(len(turn.games), -1, 4)
+        judged = -np.einsum("r,nrs->ns", ROLL_WEIGHTS, by_roll)[:, OTHER_SIDE]
+        surprise = later[turn.games] - by_roll[np.arange(len(by_roll)), turn.rolled]
+        earned = judged - np.where(ended[turn.games, None], 0, surprise)[:, OTHER_SIDE]
+        later[turn.games], ended[turn.games] = after_cube_action(judged, earned), False
+        yield earned
+
+
+def design(bot, boards, money):
+    """[N, 3, parameters] what each parameter adds to the dead-cube equity, in each state."""
+    outcomes, prices = bot.evaluator(boards), money.take(np.zeros(len(boards), np.int64))
+    live = janowski.no_double_values(outcomes, np.ones(len(boards)), prices.payoffs, prices.access, prices.ladders, 0)
+    contact, pips, knots = has_contact(boards), pip_counts(boards)[:, 0], EFFICIENCY.race_pips
+    shares = np.column_stack([contact, *(~contact * np.interp(pips, knots, row) for row in np.eye(len(knots)))])
+    return (by_owner(live) - equity(outcomes)[:, None])[:, :, None] * shares[:, None]
+
+
+def least_squares(inputs, gains):
+    inputs = inputs.reshape(-1, inputs.shape[-1])
+    return np.linalg.solve(inputs.T @ inputs, inputs.T @ gains.ravel())
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--net", help="a checkpoint; default: the shipped net")
+    parser.add_argument("--games", type=int, default=2000)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    bot = Bot.load(options.net)
+    money = bot.prices([Situation(Position.start())])
+    turns = play(bot, options.games, options.seed)
+    inputs = design(bot, np.concatenate([turn.boards for turn in reversed(turns)]), money)
+    groups = np.concatenate([turn.games for turn in reversed(turns)]) % GROUPS
+
+    fitted = np.full(inputs.shape[-1], 0.5)
+    for number in range(1, options.rounds + 1):
+        efficiency = Efficiency(fitted[0], EFFICIENCY.race_pips, tuple(fitted[1:]))
+        earned = np.concatenate(list(earnings(turns, money, efficiency)))
+        gains = earned[:, :DEAD] - earned[:, DEAD:]
+        fitted = least_squares(inputs, gains)
+        print(f"round {number}:", *(f"{value:.3f}" for value in fitted))
+
+    left_out = [least_squares(inputs[groups != group], gains[groups != group]) for group in range(GROUPS)]
+    errors = np.std(left_out, axis=0) * np.sqrt(GROUPS - 1)
+    names = ["contact", *(f"race, {pips} pips" for pips in EFFICIENCY.race_pips)]
+    print(f"\n{options.games:,} games, {len(inputs):,} positions, ± one standard error.\n")
+    print("| Position | Fitted | In use |\n|---|---|---|")
+    for name, value, error, used in zip(names, fitted, errors, (EFFICIENCY.contact, *EFFICIENCY.race), strict=True):
+        print(f"| {name} | {value:.3f} ± {error:.3f} | {used} |")
+
+
+if __name__ == "__main__":
+    main()
