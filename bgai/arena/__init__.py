@@ -1,24 +1,16 @@
 """Opponents, duels and their statistics."""
 
 from bgai.arena.agents import Agent, GreedyAgent, NetAgent, RandomAgent
+from bgai.arena.bot_agent import BotAgent
 from bgai.arena.decisions import Decisions, Rating, judge_decisions, rate, read_decisions
-from bgai.arena.duel import duel
+from bgai.arena.duels import duel
 from bgai.arena.games import Games
-from bgai.arena.results import DuelResult, Estimate, log_duel
+from bgai.arena.gnubg import Gnubg
+from bgai.arena.matches import CubePlayer, duel_with_cube, play_matches
+from bgai.arena.results import DuelResult, Estimate, MatchesResult, log_duel
 
 __all__ = [
-    "Agent",
-    "Decisions",
-    "DuelResult",
-    "Estimate",
-    "Games",
-    "GreedyAgent",
-    "NetAgent",
-    "RandomAgent",
-    "Rating",
-    "duel",
-    "judge_decisions",
-    "log_duel",
-    "rate",
-    "read_decisions",
-]
+    "Agent", "BotAgent", "CubePlayer", "Decisions", "DuelResult", "Estimate", "Games", "Gnubg", "GreedyAgent",
+    "MatchesResult", "NetAgent", "RandomAgent", "Rating", "duel", "duel_with_cube", "judge_decisions", "log_duel",
+    "play_matches", "rate", "read_decisions",
+]  # fmt: skip

@@ -89,8 +89,7 @@ class Gnubg:
 
     def takes(self, situations: Sequence[Situation]) -> list[bool]:
         """Its answer if the player on roll doubles."""
-        boards = [situation.position.flipped().board.tolist() for situation in situations]
-        lines = [_board_line(b, situation=s, doubled=True) for b, s in zip(boards, situations, strict=True)]
+        lines = [_board_line(each.position.board.tolist(), situation=each, doubled=True) for each in situations]
         return [not self._choose(line, "drop", "take", "beaver") for line in lines]
 
     def _plays(self, boards: Boards, rolls: Rolls, situations: Sequence[Situation | None]) -> Boards:
@@ -119,7 +118,7 @@ class Gnubg:
             ]
             self._servers[cubeful] = Server(settings, self.timeout)
         try:
-            return self._servers[cubeful].ask(line)
+            return self._servers[cubeful].ask(line, self.timeout)
         except BaseException:
             self.close()  # or a late answer would be taken for the next question's
             raise
@@ -140,14 +139,14 @@ def cube_equities(situations: Sequence[Situation], plies: int = 2) -> NDArray[np
 def _board_line(
     board: list[int], dice: Sequence[int] = (0, 0), situation: Situation | None = None, doubled: bool = False
 ) -> str:
-    """A FIBS board from the side of whoever is asked, which after a double is not the player on roll."""
+    """A FIBS board on which the player on roll is gnubg's player 1. The score of whoever is asked comes second."""
     match, cube, crawford = "0:0:0", "1:1:1", "0:1"
     if situation is not None:
         _refuse_jacoby(situation)
         asked = situation.on_roll ^ doubled
         if situation.length:
-            match = f"{situation.length}:{situation.score[asked]}:{situation.score[1 - asked]}"
-        cube = f"{situation.cube}:{situation.cube_owner != 1 - asked:d}:{situation.cube_owner != asked:d}"
+            match = f"{situation.length}:{situation.score[1 - asked]}:{situation.score[asked]}"
+        cube = f"{situation.cube}:{situation.cube_owner != 1 - situation.on_roll:d}:{not situation.owns_cube:d}"
         crawford = f"{situation.post_crawford:d}:{not situation.crawford:d}"
     points, roll = ":".join(map(str, board[: BAR + 1])), f"{dice[0]}:{dice[1]}"
     return f"board:a:b:{match}:{points}:1:{roll}:{roll}:{cube}:{doubled:d}:1:-1:0:25:0:0:0:0:0:0:{crawford}"

@@ -71,13 +71,12 @@ class Server:
     """A gnubg that answers one line with one line over loopback, after running the `settings` commands."""
 
     def __init__(self, settings: Sequence[str], timeout: float) -> None:
-        self._timeout = timeout
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             host, port = probe.getsockname()
         with ExitStack() as stack:
             self._program = _Program(stack, [*settings, f"external {host}:{port}"], ())
-            self._wait_until_listening()
+            self._wait_until_listening(timeout)
             try:
                 self._socket = stack.enter_context(socket.create_connection((host, port), timeout))
             except OSError as error:
@@ -89,26 +88,27 @@ class Server:
     def pid(self) -> int:
         return self._program.process.pid
 
-    def ask(self, line: str) -> str:
+    def ask(self, line: str, timeout: float) -> str:
+        self._socket.settimeout(timeout)
         try:
             self._socket.sendall(line.encode() + b"\n")
             reply = self._replies.readline(4096)
         except TimeoutError:
-            raise GnubgError(f"gnubg hung: it gave no answer in {self._timeout:g} seconds") from None
+            raise GnubgError(f"gnubg hung: it gave no answer in {timeout:g} seconds") from None
         except OSError:
             reply = b""
         if not reply.endswith(b"\n"):
             raise self._program.death()
         return reply.decode(errors="replace").strip()
 
-    def _wait_until_listening(self) -> None:
+    def _wait_until_listening(self, timeout: float) -> None:
         # Connecting any sooner might reach some other program that has just taken the port.
-        deadline = time.monotonic() + self._timeout
+        deadline = time.monotonic() + timeout
         while "Waiting for a connection" not in self._program.output():
             if self._program.process.poll() is not None:
                 raise self._program.death()
             if time.monotonic() > deadline:
-                raise GnubgError(f"gnubg hung: it was not ready to play after {self._timeout:g} seconds")
+                raise GnubgError(f"gnubg hung: it was not ready to play after {timeout:g} seconds")
             time.sleep(0.02)
 
 

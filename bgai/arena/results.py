@@ -34,7 +34,7 @@ class Estimate:
     def of_rate(cls, pairs: Pairs) -> "Estimate":
         """Wilson's interval, which holds at 0% and 100%, for as many independent games as the pairs are worth."""
         rate, error = _mean_and_error(pairs)
-        worth = rate * (1 - rate) / error**2 if 0 < error < math.inf else pairs.size
+        worth = rate * (1 - rate) / error**2 if 0 < error < math.inf else len(pairs)
         spread = _Z**2 / worth
         centre = (rate + spread / 2) / (1 + spread)
         radius = math.sqrt(spread * rate * (1 - rate) + spread**2 / 4) / (1 + spread)

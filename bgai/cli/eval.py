@@ -1,0 +1,101 @@
+"""`bgai eval`: measure a net against an opponent, or on a file of scored decisions."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bgai.cli.common import JsonOption
+
+app = typer.Typer()
+
+
+@app.command()
+def evaluate(
+    checkpoint: Annotated[
+        Path | None, typer.Argument(help="A checkpoint or run folder. Default: the shipped net.", show_default=False)
+    ] = None,
+    vs: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="OPPONENT",
+            help="random, greedy, gnubg, shipped, or a checkpoint. May be repeated. Default: random and greedy.",
+        ),
+    ] = None,
+    games: Annotated[
+        int | None,
+        typer.Option(
+            "--games",
+            "--matches",
+            min=1,
+            max=10_000_000,
+            metavar="N",
+            help="Games, or with --length matches, rounded up to an even number. Default: 1,000 games or 100 matches, "
+            "and at most 100 times that with --until-clear.",
+        ),
+    ] = None,
+    plies: Annotated[int, typer.Option(min=0, max=3, help="The net's lookahead; 0 is the bare net.")] = 0,
+    vs_plies: Annotated[
+        int | None, typer.Option(min=0, max=3, help="An opposing checkpoint's lookahead. Default: the same as --plies.")
+    ] = None,
+    gnubg_plies: Annotated[int | None, typer.Option(min=0, max=4, help="gnubg's lookahead. Default: 0.")] = None,
+    seed: Annotated[int, typer.Option(min=0, metavar="S", help="The same seed gives the same dice.")] = 0,
+    cube: Annotated[
+        bool | None, typer.Option("--cube/--no-cube", help="Play with the doubling cube. Default: only in matches.")
+    ] = None,
+    length: Annotated[int, typer.Option(min=0, max=25, help="Play matches to this many points; 0 is money.")] = 0,
+    reroll_opening: Annotated[
+        bool, typer.Option("--reroll-opening", help="The starter throws afresh, and so may open with a double.")
+    ] = False,
+    luck: Annotated[
+        bool | None,
+        typer.Option(
+            "--luck/--no-luck", help="Also give the result less the dice's luck. Default: except against the baselines."
+        ),
+    ] = None,
+    judge: Annotated[
+        Path | None, typer.Option(metavar="CHECKPOINT", help="The net that prices luck. Default: the shipped net.")
+    ] = None,
+    until_clear: Annotated[
+        bool, typer.Option("--until-clear", help="Stop as soon as one side is clearly the stronger.")
+    ] = False,
+    decisions: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Give PR on this file of scored plays. No games are played without --vs."),
+    ] = None,
+    every: Annotated[
+        bool, typer.Option("--all", help="Evaluate every checkpoint of a run folder, and write TensorBoard curves.")
+    ] = False,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE.mat", help="Save the games; matches get one numbered file each.")
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, max=256, help="Processes. Default: one a core, if the duel is long enough.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Measure a net against baselines, another net or GNU Backgammon, or on scored decisions."""
+    from bgai.cli.eval_plan import Plan
+
+    plan = Plan(
+        checkpoint=checkpoint,
+        opponents=list(dict.fromkeys(vs or ([] if decisions else ["random", "greedy"]))),
+        games=games,
+        plies=plies,
+        vs_plies=vs_plies,
+        gnubg_plies=gnubg_plies,
+        seed=seed,
+        cube=length > 0 if cube is None else cube,
+        length=length,
+        reroll_opening=reroll_opening,
+        luck=luck,
+        judge=judge,
+        until_clear=until_clear,
+        decisions=decisions,
+        every=every,
+        save=save,
+        workers=workers,
+    )
+    from bgai.cli.eval_run import run
+
+    run(plan, as_json)

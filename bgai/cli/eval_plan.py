@@ -1,0 +1,81 @@
+"""What `bgai eval` was asked to do, checked before any work starts."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from bgai.errors import InputError
+
+BASELINES = ("random", "greedy")
+NAMED_OPPONENTS = (*BASELINES, "gnubg", "shipped")
+MAX_SAVED = 1000  # kept games wait in memory
+
+
+@dataclass(frozen=True)
+class Plan:
+    checkpoint: Path | None
+    opponents: list[str]
+    games: int | None
+    plies: int
+    vs_plies: int | None
+    gnubg_plies: int | None
+    seed: int
+    cube: bool
+    length: int
+    reroll_opening: bool
+    luck: bool | None
+    judge: Path | None
+    until_clear: bool
+    decisions: Path | None
+    every: bool
+    save: Path | None
+    workers: int | None
+
+    def __post_init__(self) -> None:
+        for opponent in self.opponents:
+            if opponent not in NAMED_OPPONENTS and not os.path.exists(opponent):
+                raise InputError(f"--vs {opponent}: that is neither {', '.join(NAMED_OPPONENTS)} nor a checkpoint")
+        of_games = self.games or self.cube or self.length or self.reroll_opening or self.luck or self.judge
+        if not self.opponents and (of_games or self.until_clear or self.save):
+            raise InputError("--decisions alone plays no games: add --vs, or leave out the options for games")
+        if self.gnubg_plies is not None and "gnubg" not in self.opponents:
+            raise InputError("--gnubg-plies needs --vs gnubg")
+        if self.vs_plies is not None and set(self.opponents) <= {*BASELINES, "gnubg"}:
+            raise InputError("--vs-plies needs --vs with a checkpoint; for gnubg, use --gnubg-plies")
+        if self.judge and self.luck is False:
+            raise InputError("--judge prices luck, so it cannot go with --no-luck")
+        if self.every and not (self.checkpoint and self.checkpoint.is_dir()):
+            raise InputError("--all needs a run folder, as in: bgai eval runs/NAME --all")
+        if self.save:
+            self._check_saving(self.save)
+
+    @property
+    def count(self) -> int:
+        """Games or matches to play, at most."""
+        wanted = self.games or (100 if self.length else 1000) * (100 if self.until_clear else 1)
+        return wanted + wanted % 2
+
+    @property
+    def unit(self) -> str:
+        return "matches" if self.length else "games"
+
+    def adjusts(self, opponent: str) -> bool:
+        # Luck is priced for good play on both sides, so against a baseline it costs much and explains little.
+        return (bool(self.judge) or opponent not in BASELINES) if self.luck is None else self.luck
+
+    def saved_paths(self, save: Path) -> list[Path]:
+        if not self.length:
+            return [save]
+        return [save.with_stem(f"{save.stem}-{number:0{len(str(self.count))}}") for number in range(1, self.count + 1)]
+
+    def _check_saving(self, save: Path) -> None:
+        if len(self.opponents) > 1 or self.every:
+            raise InputError("--save keeps one duel: name one opponent with --vs, and leave out --all")
+        if self.count > MAX_SAVED:
+            raise InputError(f"--save keeps at most {MAX_SAVED:,} {self.unit}: lower --games")
+        if save.is_dir():
+            raise InputError(f"--save {save} is a folder: name a file, such as {save / 'games.mat'}")
+        if not save.parent.is_dir() or not os.access(save.parent, os.W_OK):
+            raise InputError(f"--save {save}: {save.parent} is not a folder that can be written to")
+        if taken := next((path for path in self.saved_paths(save) if path.exists()), None):
+            raise InputError(f"{taken} already exists: give --save another name")

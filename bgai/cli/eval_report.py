@@ -1,0 +1,151 @@
+"""What `bgai eval` prints."""
+
+import math
+import shlex
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from rich.text import Text
+
+from bgai.arena import Agent, DuelResult, Estimate, MatchesResult, Rating
+from bgai.arena.results import Verdict
+from bgai.cli.common import plain_text
+from bgai.cli.eval_plan import Plan
+
+_RATE, _POINTS = "{:.1%}", "{:+.3f}"
+
+
+@dataclass(frozen=True)
+class Opponent:
+    name: str
+    agent: Agent
+    plies: int | None = None
+
+
+@dataclass
+class Findings:
+    """All that was measured of one net."""
+
+    net: str
+    trained_games: int | None
+    duels: list[tuple[Opponent, DuelResult | MatchesResult]] = field(default_factory=list)
+    rating: Rating | None = None
+
+
+def as_dict(plan: Plan, findings: Findings) -> dict[str, Any]:
+    """A lone duel's figures, and PR, also stand at the top level."""
+    duels = {
+        opponent.name: {"opponent": opponent.name, "opponent_plies": opponent.plies, **result.to_dict()}
+        for opponent, result in findings.duels
+    }
+    report: dict[str, Any] = {"net": findings.net, "trained_games": findings.trained_games, "plies": plan.plies}
+    if findings.rating:
+        report |= {"pr": findings.rating.pr, "decisions": findings.rating.to_dict()}
+    if duels:
+        report |= {"seed": plan.seed, "cube": plan.cube, "length": plan.length, "reroll_opening": plan.reroll_opening}
+        report |= (next(iter(duels.values())) if len(duels) == 1 else {}) | {"opponents": duels}
+    return report
+
+
+def in_full(plan: Plan, findings: Findings) -> Text:
+    net = _player(findings.net, plan.plies)
+    sections = [_rating(net, findings.rating)] if findings.rating else []
+    for opponent, result in findings.duels:
+        rival = _player(opponent.name, opponent.plies)
+        if isinstance(result, MatchesResult):
+            played = f"{result.matches:,} matches to {plan.length} {'' if plan.cube else 'without the cube '}"
+            played, lines = f"{played}({result.games:,} games)", _match_lines(result)
+        else:
+            played = f"{result.games:,} money games {'with' if plan.cube else 'without'} the cube"
+            lines = _game_lines(result)
+        if result.verdict:
+            lines.append(_verdict(result.verdict, (net, rival), plan))
+        sections.append(_section(f"{net} against {rival}: {played}, seed {plan.seed}", lines))
+    if findings.duels:
+        sections.append(Text("Brackets hold 95% intervals. Wins include gammons, and gammons backgammons.", "dim"))
+    return Text("\n\n").join(sections)
+
+
+def in_brief(findings: Findings) -> Text:
+    """One line, for a checkpoint among many."""
+    parts = [f"PR {findings.rating.pr:.2f}"] if findings.rating else []
+    for opponent, result in findings.duels:
+        figures = f"wins {result.win_rate:6.1%}"
+        if isinstance(result, DuelResult):
+            figures += f", {_interval(result.raw.points_per_game, _POINTS)} a game"
+        if adjusted := result.adjusted:
+            less_luck = adjusted if isinstance(adjusted, Estimate) else adjusted.points_per_game
+            figures += f", less luck {_interval(less_luck, _RATE if less_luck is adjusted else _POINTS)}"
+        parts.append(f"{plain_text(opponent.name)}: {figures}")
+    label = Path(findings.net).name if findings.trained_games is None else f"{findings.trained_games:>11,} games"
+    return Text.assemble((plain_text(label), "bold"), "  ", " | ".join(parts))
+
+
+def tensorboard_advice(folder: Path) -> Text:
+    return Text(plain_text(f"To see the curves: tensorboard --logdir {shlex.quote(str(folder))}"))
+
+
+def saved(paths: list[Path]) -> Text:
+    return Text(plain_text(f"Saved {paths[0]}" + (f" to {paths[-1]}" if len(paths) > 1 else "")))
+
+
+def _player(name: str, plies: int | None) -> str:
+    name = "the shipped net" if name == "shipped" else plain_text(name)
+    return name if plies is None else f"{name} ({plies}-ply)"
+
+
+def _section(title: str, lines: list[str]) -> Text:
+    return Text.assemble((title, "bold"), *(f"\n  {line.rstrip()}" for line in lines))
+
+
+def _game_lines(result: DuelResult) -> list[str]:
+    raw = result.raw
+    lines = [f"{'':17}{'won':>7}{'':22}{'lost':>7}"]
+    for label, won, lost in (
+        ("games", raw.win_rate, raw.loss_rate),
+        ("gammons", raw.gammon_rate, raw.gammon_loss_rate),
+        ("backgammons", raw.backgammon_rate, raw.backgammon_loss_rate),
+    ):
+        lines.append(f"{label:17}{_interval(won, _RATE, 7):29}{_interval(lost, _RATE, 7)}")
+    lines.append(_with_error("points a game", raw.points_per_game, _POINTS))
+    if result.adjusted:
+        lines.append(_with_error("  less luck", result.adjusted.points_per_game, "{:+.4f}"))
+        if result.adjusted.win_rate:
+            lines.append(_with_error("wins less luck", result.adjusted.win_rate, _RATE))
+    return lines
+
+
+def _match_lines(result: MatchesResult) -> list[str]:
+    lines = [_with_error("matches won", result.raw, _RATE)]
+    return lines + ([_with_error("  less luck", result.adjusted, _RATE)] if result.adjusted else [])
+
+
+def _verdict(verdict: Verdict, players: tuple[str, str], plan: Plan) -> str:
+    finding = f"Not clear when the {plan.unit} ran out"
+    if verdict.stronger is not None:
+        finding = f"Clear: {players[verdict.stronger]} is the stronger"
+    if not math.isfinite(verdict.low):
+        return f"{finding}: too few for the test."
+    bounds = f"{verdict.low:+.4f} to {verdict.high:+.4f} points a game"
+    if plan.length:
+        bounds = f"{0.5 + verdict.low:.1%} to {0.5 + verdict.high:.1%} of matches"
+    return f"{finding}. Allowing for the freedom to stop: {bounds}."
+
+
+def _rating(net: str, rating: Rating) -> Text:
+    lines = [f"{'':13}{'decisions':>10}{'PR':>8}{'standard error':>16}"]
+    for kind, part in (*rating.by_kind.items(), ("all", rating)):
+        error = f"{part.error:.2f}" if math.isfinite(part.error) else "-"
+        lines.append(f"{kind:13}{part.decisions:>10,}{part.pr:>8.2f}{error:>16}")
+    return _section(f"{net}: PR {rating.pr:.2f} (lower is better)", lines)
+
+
+def _interval(estimate: Estimate, form: str, width: int = 0) -> str:
+    bounds = f"{form.format(estimate.low)} to {form.format(estimate.high)}"
+    return f"{form.format(estimate.mean):>{width}} ({bounds if math.isfinite(estimate.low) else 'too few to say'})"
+
+
+def _with_error(label: str, estimate: Estimate, form: str) -> str:
+    error = f"standard error {form.format(estimate.error).lstrip('+')}" if math.isfinite(estimate.error) else ""
+    return f"{label:17}{_interval(estimate, form, 7):31} {error}"
