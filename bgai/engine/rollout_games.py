@@ -108,7 +108,7 @@ class Playouts:
         weights = prices.weights[prices.ladders, prices.side]
         after = np.empty((len(boards), len(ROLLS), BOARD_SIZE), np.int8)
         mover = np.empty((len(boards), len(ROLLS), 5), np.float32)
-        in_tables = _are_bearoffs(boards)  # there every play is cheap to look up, and the pruning net would add noise
+        in_tables = ~np.isnan(mean_rolls(boards)[:, 0])  # there a play is cheap to look up, and pruning adds noise
         for rows, pruner in ((in_tables, None), (~in_tables, search.pruner)):
             if rows.any():
                 after[rows], mover[rows] = expand(search.evaluate, boards[rows], pruner, _LUCK_SHORTLIST, weights[rows])
@@ -128,16 +128,14 @@ class Playouts:
 
 
 def _known(boards: Boards, prices: Prices) -> NDArray[np.bool_]:
-    """Which games need no more dice: they are over, or the bearoff tables give their value, cube included."""
-    cubeless = ~prices.access[prices.ladders, 0].any(axis=1)
-    known = (results(boards) != 0) | (cubeless & _are_bearoffs(boards))
-    exact = exact_cube(boards)[0]
-    known[exact] |= prices.money[prices.ladders[exact]]
+    """Which games need no more dice: they are over, or the two-sided table has their exact value, cube included.
+
+    The one-sided table is not exact, and its error would not show in the standard error.
+    """
+    known, exact = results(boards) != 0, exact_cube(boards)[0]
+    ladders = prices.ladders[exact]
+    known[exact] = prices.money[ladders] | ~prices.access[ladders, 0].any(axis=1)
     return known
-
-
-def _are_bearoffs(boards: Boards) -> NDArray[np.bool_]:
-    return ~np.isnan(mean_rolls(boards)[:, 0])
 
 
 def _cube_state(doubles: int, holder: int) -> int:

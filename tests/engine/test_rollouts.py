@@ -215,7 +215,7 @@ def test_ctrl_c_shows_the_games_so_far(capsys, monkeypatch):
         ([START, "--dice", "31", "--top", "99"], "from 1 to 30"),
         ([START, "--play", "8/5 6/5"], "--dice"),
         ([START, "--dice", "31", "--play", "24/13"], "24/13"),
-        ([position({5: 1}).id], "the game is over"),
+        ([position({5: 1}).id], "game is over"),
         (["nonsense"], "ID"),
     ],
 )
