@@ -39,10 +39,11 @@ class RandomAgent:
 
 
 class GreedyAgent:
-    """Makes the play that looks best at once: hit, make points, leave no blots, come home and bear off."""
+    """Makes the play that looks best at once: hit, make points, leave no blots, escape, come home and bear off."""
 
     POINT = 4  # all prices are in pips
     BLOT = -4
+    BACK = -8
     HOME = 1
     OFF = 10
 
@@ -57,6 +58,7 @@ class GreedyAgent:
         scores = pips[:, 1] - pips[:, 0]
         scores += self.POINT * ((points > 1) & in_range).sum(axis=1)
         scores += self.BLOT * ((points == 1) & in_range).sum(axis=1)
+        scores += self.BACK * boards[:, 19:].clip(min=0).sum(axis=1)
         scores += self.HOME * points[:, :6].clip(min=0).sum(axis=1)
         scores += self.OFF * checkers_off(boards)[:, 0].astype(np.float32)
         return scores

@@ -73,7 +73,7 @@ class Adjusted:
 class Verdict:
     """Where a sequential test stopped. Its interval, of the lead over an even result, allows for the stopping."""
 
-    stronger: int | None  # 0 for the first player, 1 for the second, None if the games ran out first
+    stronger: int | None  # 0 for the first player, 1 for the second, None if neither was shown to be
     low: float
     high: float
 

@@ -18,6 +18,7 @@ from bgai.errors import InputError
 MAX_GAMES = 10_000_000
 _WORTH_WORKERS = 5.0  # seconds of work left; a worker needs about two to start
 _TUNED_FOR = 2000  # pairs at which the sequential test is most sensitive
+_ALIKE_AFTER = 500  # pairs that all cancel exactly: the players are one and the same, and no test would ever stop
 
 
 class Batch(Protocol):
@@ -51,7 +52,8 @@ def play_pairs(
             tally.add(batch.lead.mean(axis=1))
             if progress:
                 progress(batch.lead.size)
-            if until_clear and tally.clear_sign(tuned_for=_TUNED_FOR):
+            alike = tally.count >= _ALIKE_AFTER and tally.mean == tally.variance == 0
+            if until_clear and (alike or tally.clear_sign(tuned_for=_TUNED_FOR)):
                 break
     if not until_clear:
         return batches, None

@@ -122,6 +122,8 @@ def _match_lines(result: MatchesResult) -> list[str]:
 
 
 def _verdict(verdict: Verdict, players: tuple[str, str], plan: Plan) -> str:
+    if verdict.low == verdict.high == 0:
+        return "No difference: every pair came out exactly even."
     finding = f"Not clear when the {plan.unit} ran out"
     if verdict.stronger is not None:
         finding = f"Clear: {players[verdict.stronger]} is the stronger"

@@ -154,3 +154,5 @@ def test_until_clear_stops_early_only_where_there_is_a_difference():
     assert clear.verdict.low < clear.raw.points_per_game.low < clear.verdict.high < 0
     level = duel(RandomAgent(), RandomAgent(), 2000, until_clear=True)
     assert level.games == 2000 and level.verdict.stronger is None
+    alike = duel(GreedyAgent(), GreedyAgent(), 100_000, until_clear=True)
+    assert alike.games < 2000 and alike.verdict.stronger is None
