@@ -61,10 +61,10 @@ class Bot:
 
     def best_plays(self, positions: Iterable[Position], rolls: Iterable[Any], plies: int = 0) -> list[Play]:
         """One play for each position and its roll, for cubeless money play."""
-        positions, dice = _listed(positions, Position), [as_dice(roll) for roll in _listed(rolls, object)]
+        positions, dice = _listed(positions, Position), [as_dice(roll) for roll in _listed(rolls)]
         if len(dice) != len(positions):
             raise InputError(f"{len(positions)} positions need as many rolls, not {len(dice)}")
-        return _plays(positions, dice, self.best_boards(_boards(positions), np.array(dice, np.int8), plies))
+        return self._choose(positions, dice, Prices.cubeless(len(dice)), plies)
 
     def best_boards(
         self, boards: Boards, rolls: Rolls, plies: int = 0, situations: Sequence[Situation] | None = None
@@ -80,8 +80,7 @@ class Bot:
     def choose_plays(self, situations: Iterable[Situation], plies: int = 2) -> list[Play]:
         """The play that the bot makes in each situation, given its dice, cube and score."""
         situations = _listed(situations, Situation)
-        positions, dice = [each.position for each in situations], _dice(situations)
-        return _plays(positions, dice, self.best_boards(_boards(positions), np.array(dice, np.int8), plies, situations))
+        return self._choose([each.position for each in situations], _dice(situations), self.prices(situations), plies)
 
     def rank_plays(
         self, situation: Situation, plies: int = 2, include: Iterable[Play] = (), thorough: bool = True
@@ -104,7 +103,7 @@ class Bot:
         situations = _listed(situations, Situation)
         dice, boards, prices = _dice(situations), _boards_of(situations), self.prices(situations)
         move_filter = ranking.THOROUGH if thorough else ranking.REVIEW
-        wanted = None if include is None else _included(situations, _listed(include, object))
+        wanted = None if include is None else _included(situations, _listed(include))
         ranked: list[list[RankedPlay]] = [[] for _ in situations]
         for batch in ranking.rank(self.search, boards, np.array(dice, np.int8), prices, plies, move_filter, wanted):
             for place, index in enumerate(batch.decisions):
@@ -183,6 +182,14 @@ class Bot:
         """Their cubes and scores, as `search` takes them."""
         return Prices.of([Stakes.of(each) for each in situations], self._ladder)
 
+    def _choose(self, positions: list[Position], dice: list[Dice], prices: Prices, plies: int) -> list[Play]:
+        check_plies(plies)
+        after = ranking.best_plays(self.search, _boards(positions), np.array(dice, np.int8), prices, plies)[0]
+        return [
+            Play(before, roll, Position(board.tobytes()))
+            for before, roll, board in zip(positions, dice, after, strict=True)
+        ]
+
     def _decide_cubes(self, situations: Iterable[Situation], plies: int, stop_when_clear: bool) -> list[CubeDecision]:
         check_plies(plies)
         situations = _listed(situations, Situation)
@@ -190,7 +197,7 @@ class Bot:
         return decide_cubes(self.search, situations, boards, prices, plies, stop_when_clear)
 
 
-def _listed(items: Iterable[Any], kind: type[Item]) -> list[Item]:
+def _listed(items: Iterable[Item], kind: type = object) -> list[Item]:
     if isinstance(items, str) or not isinstance(items, Iterable):
         raise InputError(f"expected a list, not one {type(items).__name__}")
     listed = list(items)
@@ -223,10 +230,6 @@ def _included(situations: Sequence[Situation], include: Sequence[Any]) -> list[l
         if any((play.before, play.dice) != (now.position, now.dice) for play in plays):
             raise InputError("a play to include is for another position or roll")
     return [[play.after.board for play in plays] for plays in wanted]
-
-
-def _plays(positions: Sequence[Position], dice: Sequence[Dice], after: Boards) -> list[Play]:
-    return [Play(*play, Position(board.tobytes())) for *play, board in zip(positions, dice, after, strict=True)]
 
 
 def _ranked(position: Position, dice: Dice, batch: ranking.Ranking, rows: slice) -> list[RankedPlay]:

@@ -31,10 +31,10 @@ EFFICIENCY = Efficiency(contact=0.67, race_pips=(5, 20, 50, 100), race=(0.67, 0.
 
 def no_double_values(boards: Boards, outcomes: Outcomes, prices: Prices, efficiency: Efficiency = EFFICIENCY) -> Floats:
     """[N, level, holder] equities of the side on roll, if he does not double this turn."""
-    values = janowski.no_double_values(
-        outcomes, efficiency.of(boards), prices.payoffs, prices.access, prices.ladders, prices.side
-    )
-    if prices.access.any():
+    alive = prices.access.any()
+    shares = efficiency.of(boards) if alive else np.zeros(len(boards))
+    values = janowski.no_double_values(outcomes, shares, prices.payoffs, prices.access, prices.ladders, prices.side)
+    if alive:
         _use_exact_bearoffs(boards, prices, values)
     return values
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from bgai.engine.choice import Evaluator, Outcomes
 from bgai.rules import BAR, CHECKERS, Boards, flip, has_contact
+from bgai.rules.board import as_boards
 from bgai.rules.compiler import kernel
 
 _POINTS = np.arange(1, BAR + 1)
@@ -41,7 +42,7 @@ def with_certainties(evaluate: Evaluator) -> Evaluator:
 
 def _evaluate_with_certainties(evaluate: Evaluator, boards: Boards) -> Outcomes:
     outcomes = evaluate(boards)
-    _settle_races(np.require(boards, requirements="CW"), has_contact(boards), outcomes)
+    _settle_races(as_boards(boards), has_contact(boards), outcomes)
     return outcomes
 
 
@@ -65,7 +66,7 @@ def _sure_to_lose(board: Boards, on_roll: bool) -> int:
     """What one side of a race loses even if he rolls nothing but 6-6, and the other, bearing off, nothing but 2-1."""
     checkers = crossovers = to_escape = winners_half_pips = 0
     for point in range(1, BAR + 1):
-        near, far = np.int64(board[point]), -np.int64(board[BAR - point])
+        near, far = int(board[point]), -int(board[BAR - point])
         losers, winners = (max(near, 0), max(far, 0)) if on_roll else (max(far, 0), max(near, 0))
         checkers += losers
         crossovers += losers * ((point + 5) // 6)

@@ -35,7 +35,8 @@ def decide_cubes(
                 now.beavers,
                 ply,
             )
-        waiting = waiting[[_margin(decisions[index], situations[index]) < _CLEAR.get(ply, 0) for index in waiting]]
+        margins = [_margin(decisions[index], situations[index]) for index in waiting.tolist()]
+        waiting = waiting[np.array(margins) < _CLEAR.get(ply, 0)]
     return list(decisions.values())
 
 

@@ -23,9 +23,9 @@ _NET_NOISE = 0.002  # there, a smaller difference of equity says nothing about t
 
 
 class Stage(NamedTuple):
-    """Which plays are searched one ply deeper: the best `count`, if they are within the margin of the best."""
+    """Which plays are searched one ply deeper: the best few, if they are within the margin of the best."""
 
-    count: int
+    plays: int
     margin: float
     race_margin: float
 
@@ -118,7 +118,7 @@ class _Plays:
         place = np.empty_like(self.plies)
         place[self.order()] = np.arange(len(place)) - self._offsets[self._owner]
         behind = self._best(self.equities, running) - self.equities
-        close = (place < stage.count) & (behind <= (stage.race_margin if self._race else stage.margin))
+        close = (place < stage.plays) & (behind <= (stage.race_margin if self._race else stage.margin))
         chosen = running & (close | self._included | (place == 0))
         if not alone_too:
             chosen &= np.add.reduceat(chosen.astype(np.int64), self._offsets[:-1])[self._owner] > 1
@@ -130,13 +130,13 @@ class _Plays:
 
     def order(self) -> Indices:
         """Deepest first, then by equity. Among equals the gammons decide, as for money, and then natural play."""
-        money = equity(self.outcomes)
+        money, tolerance = equity(self.outcomes), self._tolerance()
         tied = self.plies == np.maximum.reduceat(self.plies, self._offsets[:-1])[self._owner]
-        tolerance = self._tolerance()
-        for score in (self.equities, money):
-            tied &= score >= self._best(score, tied) - tolerance
+        tied &= self.equities >= self._best(self.equities, tied) - tolerance
         work = np.where(tied, 0.0, np.inf)
-        if tied.sum() >= len(self._offsets):  # some decision has more than one left
+        if np.count_nonzero(tied) >= len(self._offsets):  # some decision has more than one
+            tied &= money >= self._best(money, tied) - tolerance
+            work[:] = np.inf
             work[tied] = work_left(self._after[tied])
         return np.lexsort((-money, -self.equities, work, -self.plies, self._owner))
 
@@ -148,7 +148,7 @@ class _Plays:
         by_net = in_table < np.diff(self._offsets)
         return np.where(by_net & (np.minimum(chance, 1 - chance) < _DECIDED), _NET_NOISE, _ROUNDING)[self._owner]
 
-    def _best(self, scores: Floats, among: NDArray[np.bool_]) -> Floats:
+    def _best(self, scores: NDArray[np.floating], among: NDArray[np.bool_]) -> Floats:
         """For each play, the highest score in its decision."""
         return np.maximum.reduceat(np.where(among, scores, -np.inf), self._offsets[:-1])[self._owner]
 

@@ -42,7 +42,7 @@ def test_the_fast_filter_searches_deeper_only_between_close_plays():
     assert {depths[0] for depths in reached} == {0, 1, 2}
     for depths in reached:
         assert (np.diff(depths) <= 0).all()
-        assert depths[0] == 0 or 2 <= (depths == depths[0]).sum() <= ranking.FAST.stages[depths[0] - 1].count
+        assert depths[0] == 0 or 2 <= (depths == depths[0]).sum() <= ranking.FAST.stages[depths[0] - 1].plays
 
 
 def test_a_thorough_ranking_reaches_full_depth_and_lists_nothing_above_the_best():
