@@ -27,8 +27,10 @@ def show_review(review: Review, boards: int | None) -> None:
     out.print()
     out.print(_text(wording.headline(review), "bold"))
     out.print(_text(wording.description(review), "dim"))
-    out.print(_games_table(review))
-    out.print(_players_table(review))
+    for table in (_games_table(review), _players_table(review)):
+        out.print()
+        out.print(table)
+    out.print()
     out.print(_text(wording.judged_by(review), "dim"), soft_wrap=True)
     out.print()
 
@@ -51,7 +53,7 @@ def _text(words: str, style: str = "") -> Text:
 
 
 def _table(first: str, *headings: str) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     table.add_column(_text(first), overflow="fold")
     for heading in headings:
         table.add_column(_text(heading), justify="right", overflow="fold")

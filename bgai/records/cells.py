@@ -22,7 +22,7 @@ _OPENING = re.compile(
 )
 # A Snowie position holds names, which could pass for tokens.
 _POSITION = re.compile(r"(?<=\()[^()]*;.*?;\s*-?\d+\s*;\s*\d\s*;\s*\d\s*;?\s*(?=\))")
-_ILLEGAL = re.compile(r"\(?\s*illegal\s+(?:play|move)\s*\)?", re.I)
+_ILLEGAL = re.compile(r"[(\[]?illegal(?:\s+(?:play|move))?[)\]]?", re.I)
 _CANNOT_MOVE = re.compile(
     r"\W*(?:(?:can\s*not|can.?t|unable\s+to)\s+(?:move|play|enter)|no\s+(?:legal\s+|possible\s+)?(?:move|play)s?"
     r"(?:\s+possible)?|dances?|fans?|0/0)\W*|-+",
@@ -70,7 +70,9 @@ def read_entry(cell: Cell) -> Entry:
     if _ILLEGAL.search(moves):
         if position := _POSITION.search(moves):
             board = read_snowie_board(position[0], cell.line)
-            return Entry(Kind.ROLL, cell.line, cell.player, dice, board_after=board)
+            return Entry(Kind.ROLL, cell.line, cell.player, dice, marked_illegal=True, board_after=board)
+        if "/" in moves and ";" not in moves:
+            return Entry(Kind.ROLL, cell.line, cell.player, dice, _ILLEGAL.sub("", moves).strip(" :"), True)
         raise RecordError(cell.line, "the play is marked as illegal, but the board after it is missing or cut short")
     moves = _ANNOTATION.sub("", moves).strip()
     play = "" if _CANNOT_MOVE.fullmatch(moves) else moves or None

@@ -7,6 +7,7 @@ from statistics import median
 from bgai.records.cells import CLOSING_WORDS, Cell
 
 _LEAST_GAP = 8  # no writer puts the two columns closer than this
+_PAST_TWO_TABS = 17  # a tab on each side of the row number is still the left column
 _USUAL_COLUMNS = (5.0, 33.0)
 
 
@@ -28,11 +29,11 @@ class Layout:
             elif len(row.cells) == 1:
                 lone += row.cells
         left, right = [median(pair[side].column for pair in pairs) for side in (0, 1)] if pairs else _USUAL_COLUMNS
-        self._divide = max((left + right) / 2, left + _LEAST_GAP)
+        self._divide = max((left + right) / 2, left + _LEAST_GAP, _PAST_TWO_TABS * has_tabs)
         in_line = sum(abs(second.column - right) <= 1 for _, second in pairs)
         padded = sum(second.column - first.column - len(first.text) > _LEAST_GAP for first, second in pairs)
         self._aligned = not has_tabs and in_line >= 0.7 * len(pairs) and padded > 0
-        self._keeps_columns = self._aligned or any(cell.column >= self._divide for cell in lone)
+        self._keeps_columns = self._aligned or any(cell.column >= self._divide and cell.word != "roll" for cell in lone)
 
     def side(self, cell: Cell) -> int | None:
         """The column of a lone cell; None if mail, a web page or an editor has squeezed the evidence away."""
@@ -58,6 +59,6 @@ class Layout:
 
     def _starter(self, rows: list[Row]) -> int:
         side = self.side(rows[0].cells[0])
-        if side is not None:
+        if side is not None and (side or self._aligned):
             return side
         return int(len(rows) > 1 and rows[1].numbered)  # a full first row would have had a second cell

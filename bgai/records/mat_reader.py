@@ -4,17 +4,17 @@ import re
 from dataclasses import dataclass, field
 
 from bgai.errors import InputError
-from bgai.game import Situation
+from bgai.game import Position, Situation
 from bgai.records.cells import CLOSING_WORDS, Cell, read_entry, split_cells
 from bgai.records.layout import Layout, Row
 from bgai.records.transcript import GameText, Note, RecordError, Result, Transcript, quoted
 
-SETUP_TAG = "Setup"  # "ID N": the game starts from ID; its first N cells only lead other readers there
 _LONGEST_LINE = 500
 _MOST_TAGS = 100
 
 _TAG = re.compile(r'[;#\s]*\[\s*([^"\]]*?)\s*"(.*)"\s*\]\s*')
 _GAME = re.compile(r"\W*game\s*(?:#|no\.?)?\s*\d+\b(?!\s*point).*", re.I)
+_SET_POSITION = re.compile(r"[;#\s]*set\s+pos\s*=\s*([-a-o]{26})\s*(?:/\s*(-?\d))?.*", re.I)
 _ROW_NUMBER = re.compile(r"\s*\d{1,5}\s*[).]")
 _LENGTH = r"(\d{1,6})\s*-?\s*(?:point|pt)s?\.?\s+match|match\s+(?:to|length)\W*(\d{1,6})(?:\s+points?)?"
 _MONEY = r"(?:money|unlimited)(?:\s+(?:game|session|match|play))?"
@@ -34,7 +34,6 @@ class _Draft:
     game: GameText
     rows: list[Row] = field(default_factory=list)
     swapped: bool = False
-    setup_cells: int = 0
 
 
 def read_mat(text: str) -> Transcript:
@@ -101,6 +100,8 @@ class _MatReader:
         row_number = _ROW_NUMBER.match(line)
         if tag := _TAG.fullmatch(line):
             self._read_tag(" ".join(tag[1].split()), tag[2].strip(), number)
+        elif draft and (setting := _SET_POSITION.fullmatch(line)):
+            self._read_position(draft, setting[1], int(setting[2] or 0), number)
         elif (awaits_score or not (is_comment or row_number)) and (header := _score_line(line)):
             self._read_header(*header, number)
         elif is_comment:
@@ -122,19 +123,22 @@ class _MatReader:
         self.drafts.append(_Draft(GameText(number)))
 
     def _read_tag(self, key: str, value: str, number: int) -> None:
-        if key.lower() == SETUP_TAG.lower() and self.drafts and (found := re.fullmatch(r"(\S+)\s+(\d{1,3})", value)):
-            self._read_setup(self.drafts[-1], found[1], int(found[2]), number)
-        elif key.lower() == "variation" and value.lower() not in ("", "backgammon", "standard"):
+        if key.lower() == "variation" and value.lower() not in ("", "backgammon", "standard"):
             raise RecordError(number, f"this is a game of {quoted(value)}; only standard backgammon is supported")
         elif not self.has_rows and len(self.transcript.tags) < _MOST_TAGS:
             self.transcript.tags[key] = value
 
-    def _read_setup(self, draft: _Draft, position_id: str, cells: int, number: int) -> None:
+    def _read_position(self, draft: _Draft, checkers: str, cube: int, number: int) -> None:
+        """XG's way to start from a position. Capitals are the left player's, and so is a cube with a minus."""
+        if draft.rows:
+            self.transcript.warnings.append(Note(number, "ignored a position that is set in mid-game"))
+            return
         try:
-            start = Situation.from_id(position_id)
+            position = Position.from_id(f"XGID={checkers}:0:0:1:00:0:0:0:0:10")
         except InputError as error:
             raise RecordError(number, str(error)) from None
-        draft.game.start, draft.game.crawford, draft.setup_cells = start, start.crawford, cells
+        owner = int(cube > 0) ^ draft.swapped if cube else None
+        draft.game.start = Situation(position, on_roll=int(draft.swapped), cube=2 ** abs(cube), cube_owner=owner)
 
     def _read_length(self, length: int, number: int) -> None:
         if not self.has_rows:
@@ -212,8 +216,7 @@ def _finish(draft: _Draft) -> GameText:
     """Turn the cells, now that they have their players, into entries and a result."""
     game = draft.game
     closing: list[Cell] = []
-    cells = [(cell, row) for row in draft.rows for cell in row.cells]
-    for cell, row in cells[draft.setup_cells :]:
+    for cell, row in ((cell, row) for row in draft.rows for cell in row.cells):
         if cell.player is not None:
             cell.player ^= draft.swapped
         if cell.word in CLOSING_WORDS:

@@ -5,10 +5,11 @@ from itertools import pairwise
 
 from bgai.errors import InputError
 from bgai.game import Game, Match, Position, Rules
+from bgai.game.notation import read_play
 from bgai.records.endings import Score, gain, settle
 from bgai.records.totals import shown_name
 from bgai.records.transcript import Entry, GameText, Kind, Note, RecordError, Transcript
-from bgai.rules import BAR
+from bgai.rules import BAR, OPPONENT_BAR
 
 _MOST_WARNINGS = 50
 _REDOUBLES = (Kind.DOUBLE, Kind.BEAVER, Kind.RACCOON)
@@ -116,9 +117,10 @@ class _Replay:
         start = match.games[-1].start
         if setup := text.start:
             rolls_first = not text.entries or text.entries[0].kind is Kind.ROLL
+            on_roll = start.on_roll if text.entries else setup.on_roll
             start = start.replace(
-                position=setup.position,
-                on_roll=setup.on_roll,
+                position=setup.position if on_roll == setup.on_roll else setup.position.flipped(),
+                on_roll=on_roll,
                 cube=setup.cube,
                 cube_owner=setup.cube_owner,
                 opening=rolls_first and setup.position == Position.start(),
@@ -131,7 +133,7 @@ class _Replay:
     def _play_entry(self, entry: Entry, is_last: bool) -> None:
         game = self.match.games[-1]
         if game.result:
-            if entry.kind is Kind.ROLL and not entry.play and not entry.board_after:
+            if entry.kind is Kind.ROLL and not entry.play and not entry.marked_illegal:
                 return  # dice thrown after the end harm nothing
             raise RecordError(entry.line, f"play goes on after {self._name(game.result.winner)} has won the game")
         if entry.kind is Kind.TAKE and game.actions and game.actions[-1].kind in ("beaver", "raccoon"):
@@ -162,8 +164,8 @@ class _Replay:
         match, dice = self.match, entry.dice or ()
         position = match.situation.position
         match.roll(dice)
-        if entry.board_after:
-            match.play_illegal(Position.from_board(entry.board_after))
+        if entry.marked_illegal:
+            match.play_illegal(_after_illegal_play(position, entry))
             self.warnings.append(Note(entry.line, "the play is marked as illegal: it stands, and is not judged"))
         elif entry.play:
             match.play(position.parse_play(entry.play, dice, any_route=True))
@@ -187,6 +189,21 @@ class _Replay:
             match.double(dead_ok=True)
             if entry.cube not in (None, 2 * now.cube):
                 self.warnings.append(Note(entry.line, f"the cube goes to {2 * now.cube} here, not to {entry.cube}"))
+
+
+def _after_illegal_play(position: Position, entry: Entry) -> Position:
+    """The board that the file gives, or else the moves made as written, whatever the dice."""
+    if entry.board_after:
+        return Position.from_board(entry.board_after)
+    points = list(position.points)
+    for source, target in read_play(entry.play or "").readings[0]:
+        if points[source] < 1 or (target and points[target] < -1):
+            raise InputError(f"even an illegal play cannot move {source}/{target} here")
+        points[source] -= 1
+        if target:
+            points[OPPONENT_BAR] += min(points[target], 0)
+            points[target] = max(points[target], 0) + 1
+    return Position.from_board(points).flipped()
 
 
 def _shows_jacoby(game: Game, text: GameText) -> bool:

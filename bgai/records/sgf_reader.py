@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -42,7 +42,7 @@ def read_sgf(text: str) -> Transcript:
         except RecordError as error:
             if not transcript.games and error.line == game.line and not game.entries:
                 raise
-            game.fault = error.note
+            game.fault = fault if fault and fault.line == error.line else error.note
         transcript.games.append(game)
         if game.fault:
             break
@@ -130,7 +130,8 @@ class _GameReader:
                     self._begin(player, node.line)
                     self.rolled = None
                     self.game.entries.append(_read_move(node.word(colour), player, node.line))
-        self._begin(self.turn, nodes[-1].line)
+        roller = self.rolled.player if self.rolled else None
+        self._begin(self.turn if roller is None else roller ^ bool(self.game.entries), nodes[-1].line)
         if self.rolled:
             self.game.entries.append(self.rolled)
 
@@ -145,13 +146,13 @@ class _GameReader:
             self.cube["cube_owner"] = {"w": 0, "b": 1}.get(node.word("CP"))
         if "AW" in node.properties or "AB" in node.properties:
             self.checkers = [_read_checkers(node, player) for player in (0, 1)]
-            if self.game.entries and self.rolled and self.rolled.player != self.turn:  # how gnubg keeps an illegal play
-                board = tuple(self._position(self.turn, node.line).board[: BAR + 1].tolist())
-                self.game.entries.append(Entry(Kind.ROLL, node.line, 1 - self.turn, self.rolled.dice, None, board))
-                self.rolled = self.checkers = None
 
     def _begin(self, player: int, line: int) -> None:
         """Start the game from what has been set up since the last move, if anything was."""
+        if self.checkers and self.rolled and self.rolled.player != player:  # how gnubg keeps an illegal play
+            board = self._position(player, line).points
+            self.game.entries.append(replace(self.rolled, marked_illegal=True, board_after=board))
+            self.rolled = self.checkers = None
         if self.checkers is None and not self.cube:
             return
         if self.game.entries:

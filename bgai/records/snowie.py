@@ -24,7 +24,7 @@ def write_snowie(situation: Situation) -> str:
     mover = situation.on_roll
     owner = 0 if situation.cube_owner is None else 1 if situation.cube_owner == mover else -1
     fields = [
-        *(situation.length, int(situation.jacoby), 0, int(situation.length > 0), mover, "A", "B"),
+        *(situation.length, int(situation.jacoby), 0, int(situation.length > 0), 1 - mover, "A", "B"),
         *(int(situation.crawford), situation.score[mover], situation.score[1 - mover], situation.cube, owner),
         *situation.position.points,
         *(0, 0),

@@ -52,7 +52,8 @@ class Entry:
     player: int | None = None  # None where the layout does not say; then it is whoever must act
     dice: tuple[int, int] | None = None
     play: str | None = None  # the moves; "" claims that none is legal, and None that none was written
-    board_after: tuple[int, ...] | None = None  # of a play marked as illegal, seen by the next player
+    marked_illegal: bool = False
+    board_after: tuple[int, ...] | None = None  # of such a play, seen by the next player
     cube: int | None = None  # the value that a double turns the cube to
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from bgai.records.shapes import GameReview, Review, ReviewedDecision, Totals
 from bgai.records.totals import shown_name
 
-_ENDINGS = {"dropped": ", double passed", "resigned": " by resignation"}
+_ENDINGS = {"dropped": " (pass)", "resigned": " (resignation)"}
 
 
 def pr_text(pr: float | None) -> str:
