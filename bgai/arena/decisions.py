@@ -1,9 +1,10 @@
 """Checker plays whose every alternative has a known cost, and an agent's PR on them."""
 
 import gzip
+import io
 import json
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -21,7 +22,7 @@ from bgai.engine.choice import Evaluator, equity
 from bgai.engine.sequential import Tally
 from bgai.errors import InputError
 from bgai.files import decode_text
-from bgai.game import Position, as_dice, parse_dice
+from bgai.game import Position, parse_dice
 from bgai.rules import Boards, Rolls, legal_plays
 
 MAX_FILE_BYTES = 100_000_000  # after unpacking
@@ -90,15 +91,14 @@ def judge_decisions(evaluator: Evaluator, boards: Boards, rolls: Rolls) -> Decis
 
 
 def read_decisions(path: str | Path) -> Decisions:
-    """Read JSON lines, gzipped or not, each with `id`, `dice` and `loss`. Forced plays are left out."""
+    """Read JSON lines or a JSON array, gzipped or not, each with `id`, `dice` and `loss`. Forced plays are left out."""
     rows, sources = [], []
-    for number, line in enumerate(_read_text(Path(path)).split("\n"), 1):
-        if line.strip():
-            sources.append(f"{path}, line {number}")
-            try:
-                rows.append(_read_row(line))
-            except InputError as error:
-                raise InputError(f"{sources[-1]}: {error}") from None
+    for place, row in _entries(_read_text(Path(path))):
+        sources.append(f"{path}, {place}")
+        try:
+            rows.append(_read_row(row))
+        except InputError as error:
+            raise InputError(f"{sources[-1]}: {error}") from None
     if not rows:
         raise InputError(f"{path} holds no decisions")
     boards, rolls = np.array([row[0] for row in rows]), np.array([row[1] for row in rows], np.int8)
@@ -126,17 +126,31 @@ def _read_text(path: Path) -> str:
     return decode_text(content)
 
 
-def _read_row(line: str) -> tuple[Boards, tuple[int, int], dict[str, float]]:
+def _entries(text: str) -> Iterator[tuple[str, Any]]:
+    """Each JSON value, or None for a line that is not one, with its place in the file."""
+    if isinstance(whole := _parsed(text), list):
+        yield from ((f"item {number}", row) for number, row in enumerate(whole, 1))
+        return
+    for number, line in enumerate(io.StringIO(text), 1):
+        if line.strip() and not line.lstrip().startswith(("#", "//")):
+            yield f"line {number}", _parsed(line)
+
+
+def _parsed(text: str) -> Any:
     try:
-        row = json.loads(line)
+        return json.loads(text)
     except (ValueError, RecursionError):
-        row = None
+        return None
+
+
+def _read_row(row: Any) -> tuple[Boards, tuple[int, int], dict[str, float]]:
     if not isinstance(row, dict) or not isinstance(row.get("id"), str) or not {"dice", "loss"} <= row.keys():
         raise InputError('expected one JSON object a line, with "id", "dice" and "loss"')
     position = Position.from_id(row["id"])
     if position.result:
         raise InputError("the game is already over")
-    dice = as_dice(row["dice"]) if isinstance(row["dice"], list) else parse_dice(str(row["dice"]))
+    written = row["dice"] if isinstance(row["dice"], list) else [row["dice"]]
+    dice = parse_dice(" ".join(str(die).removesuffix(".0") for die in written))
     losses = row["loss"]
     if not isinstance(losses, dict) or not all(
         type(loss) in (int, float) and 0 <= loss <= _MAX_LOSS for loss in losses.values()

@@ -31,9 +31,12 @@ def test_pr_is_500_times_the_mean_loss():
     [
         gzip.compress(TEXT.encode()),
         TEXT.encode("utf-16"),
+        ("# scored\n" + TEXT.replace("[2, 1]", "[2.0, 1.0]")).encode(),
+        json.dumps([json.loads(line) for line in TEXT.splitlines()], indent=2).encode(),
         TEXT.replace("\n", "\r\n\r\n").encode("utf-8-sig"),
         TEXT.replace("[2, 1]", '"1-2"').encode(),
     ],
+    ids=range(6),
 )
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, content):
     (tmp_path / "file").write_bytes(content)
