@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from bgai.errors import InputError
 from bgai.net.encoding import ENCODINGS, RAW
-from bgai.net.limits import KINDS, MAX_BLOCKS, MAX_WIDTH
 
+KINDS = ("residual", "sigmoid")
+MAX_WIDTH, MAX_BLOCKS = 2048, 32
 OUTPUTS = 5
 PRUNER_WIDTH, PRUNER_HIDDEN, PRUNER_LEAK = 128, 32, 1 / 8
 NORM_EPSILON = 1e-5

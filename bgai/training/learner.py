@@ -1,0 +1,150 @@
+"""The torch side of training: the losses, the optimisers, and the averaged weights that play."""
+
+import copy
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+
+from bgai.engine.choice import MONEY, Outcomes
+from bgai.net import Net
+from bgai.net.architecture import Architecture
+from bgai.net.encoding import encode
+from bgai.net.model import Model
+from bgai.rules import BOARD_SIZE, ROLL_INDEX, Boards
+from bgai.training.selfplay import Round, lambda_returns
+from bgai.training.settings import Settings
+from bgai.training.soap import Soap
+from bgai.training.study import Study
+from bgai.training.team import Team
+
+Arrays = dict[str, NDArray]
+
+_AVERAGED_SHARE = 0.02  # of the steps so far: a young net changes too fast for a long average
+_RANKING_TEMPERATURE = 0.06
+
+
+def architecture_of(settings: Settings) -> Architecture:
+    s = settings
+    return Architecture(s.kind, s.encoding, s.width, s.hidden, s.blocks, s.pruner)
+
+
+def _cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
+    return functional.binary_cross_entropy_with_logits(logits, targets, reduction="sum") / len(logits)
+
+
+def weights_of(model: Model) -> Arrays:
+    return {name: weight.detach().cpu().numpy().copy() for name, weight in model.named_parameters()}
+
+
+class Learner:
+    def __init__(self, settings: Settings, team: Team, device: torch.device) -> None:
+        self._settings = settings
+        torch.manual_seed(settings.seed)
+        self.model = Model(architecture_of(settings)).to(device)
+        self.model.bfloat16 = settings.precision == "bfloat16"
+        self.average = copy.deepcopy(self.model).requires_grad_(False)
+        self._money = self.model.tensor(MONEY)
+        groups: dict[str, dict[str, Tensor]] = {"value": {}, "pruner": {}}
+        for name, weight in self.model.named_parameters():
+            groups["pruner" if name.startswith("pruner.") else "value"][name] = weight
+        rotated = settings.optimiser == "soap"
+        self._optimisers = {group: Soap(weights, team, rotated=rotated) for group, weights in groups.items()}
+
+    def net(self, *, integer: bool = False) -> Net:
+        """The averaged weights as an evaluator."""
+        forward = None if integer or self._settings.actor == "int16" else self.average.outputs
+        return Net(self.model.architecture, weights_of(self.average), forward=forward)
+
+    def is_finite(self) -> bool:
+        return all(bool(weight.isfinite().all()) for weight in self.average.parameters())
+
+    def _step(self, group: str, loss: Tensor, rate: float) -> float:
+        optimiser = self._optimisers[group]
+        optimiser.step(loss, rate)
+        span = min(self._settings.averaging, 1 + _AVERAGED_SHARE * optimiser.steps)
+        for (name, averaged), weight in zip(self.average.named_parameters(), self.model.parameters(), strict=True):
+            if name.startswith("pruner.") == (group == "pruner"):
+                averaged.lerp_(weight.detach(), 1 / span)
+        return loss.item()
+
+    def fit_round(self, played: Round, steps: int, rate: float) -> float:
+        """TD(λ). Batches run from the last plies to the first, so one forward pass also gives the returns' luck."""
+        later, losses = None, []
+        for plies in reversed(np.array_split(np.arange(len(played.boards)), steps)):
+            best = played.best[plies]
+            state = self.model.body(played.boards[plies].reshape(-1, BOARD_SIZE))
+            logits = self.model.head(state)
+            luck, loss = np.zeros_like(best), state.new_zeros(())
+            if self._settings.luck_weight:
+                rolls = self.model.tensor(ROLL_INDEX[played.rolls[plies, :, 0], played.rolls[plies, :, 1]])
+                guess = self.model.roll_luck(state).gather(1, rolls.view(-1, 1, 1).expand(-1, 1, 5))[:, 0]
+                surprise = self.model.tensor(best.reshape(-1, 5)) - logits.detach().sigmoid()
+                loss = self._settings.luck_weight * (guess - surprise).square().sum(1).mean()
+                luck = guess.detach().cpu().numpy().reshape(best.shape)
+            targets = lambda_returns(best, luck, played.follows[plies], later, self._settings.td_lambda)
+            later = targets[0]
+            loss = loss + _cross_entropy(logits, self.model.tensor(targets.reshape(-1, 5)))
+            losses.append(self._step("value", loss, rate))
+        return float(np.mean(losses))
+
+    def fit_outcomes(self, boards: Boards, outcomes: Outcomes, rate: float) -> float:
+        logits = self.model.head(self.model.body(boards))
+        return self._step("value", _cross_entropy(logits, self.model.tensor(outcomes)), rate)
+
+    def fit_labels(self, labels: NDArray, rate: float) -> float:
+        """Exact targets. Play depends on differences between rivals, so their error counts beyond each one's own."""
+        state = self.model.body(labels["boards"].reshape(-1, BOARD_SIZE))
+        logits, targets = self.model.head(state), self.model.tensor(labels["outcomes"].copy().reshape(-1, 5))
+        errors = ((logits.sigmoid() - targets) @ self._money).view(-1, 2)
+        loss = _cross_entropy(logits, targets)
+        loss = loss + self._settings.pair_weight * (errors[:, 0] - errors[:, 1]).square().mean()
+        if self._settings.roll_weight:
+            luck = self.model.tensor(labels["luck"].astype(np.float32).reshape(len(state), -1))
+            loss = (
+                loss + self._settings.roll_weight * (self.model.roll_luck(state) @ self._money - luck).square().mean()
+            )
+        return self._step("value", loss, rate)
+
+    def fit_pruner(self, studied: Study, steps: int, rate: float) -> None:
+        """Match the big net's preferences as a softmax, which spends the small net on the plays near the top."""
+        equities = studied.equities
+        for rows in np.array_split(np.arange(len(equities)), steps):
+            used, plays = np.unique(studied.plays[rows], return_inverse=True)
+            scores = -self.model.pruner(self.model.tensor(encode(studied.after[used], "raw-1")))
+            logits = scores[self.model.tensor(plays.reshape(len(rows), -1))] / _RANKING_TEMPERATURE
+            logits = logits.masked_fill(self.model.tensor(~studied.real[rows]), -1e9)
+            wanted = (self.model.tensor(equities[rows]) / _RANKING_TEMPERATURE).softmax(1)
+            self._step("pruner", functional.cross_entropy(logits, wanted), rate)
+
+    @torch.no_grad()
+    def adopt(self, weights: Mapping[str, NDArray]) -> None:
+        """Start from another net's weights. Where ours are larger, theirs fill a corner."""
+        for model in (self.model, self.average):
+            for name, weight in model.named_parameters():
+                if name in weights:
+                    weight[tuple(map(slice, weights[name].shape))] = torch.tensor(weights[name])
+
+    def state(self) -> Arrays:
+        """The weights, and this worker's share of the moments."""
+        arrays = {f"model/{name}": array for name, array in weights_of(self.model).items()}
+        arrays |= {f"average/{name}": array for name, array in weights_of(self.average).items()}
+        for group, optimiser in self._optimisers.items():
+            arrays[f"steps/{group}"] = np.array([optimiser.steps])
+            for name, state in optimiser.states.items():
+                arrays |= {f"moments/{name}/{part}": tensor.cpu().numpy() for part, tensor in state.items()}
+        return arrays
+
+    @torch.no_grad()
+    def restore(self, arrays: Arrays) -> None:
+        for prefix, model in (("model", self.model), ("average", self.average)):
+            for name, weight in model.named_parameters():
+                weight.copy_(torch.tensor(arrays[f"{prefix}/{name}"]))
+        for group, optimiser in self._optimisers.items():
+            optimiser.steps = int(arrays[f"steps/{group}"][0])
+            for name, state in optimiser.states.items():
+                for part, tensor in state.items():
+                    tensor.copy_(torch.tensor(arrays[f"moments/{name}/{part}"]))

@@ -1,0 +1,75 @@
+"""Fitting a run to its machine: the device, the process's set-up, and the fastest number format."""
+
+import ctypes
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from bgai.errors import InputError
+from bgai.net import Net
+from bgai.net.model import Model
+from bgai.training.learner import architecture_of, weights_of
+from bgai.training.settings import Settings
+from bgai.training.starts import new_games
+
+_CLEARLY_FASTER = 1.25  # so that noise in the timing does not decide
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def find_device(name: str, local_rank: int = 0) -> torch.device:
+    """Workers that ask for plain `cuda` spread over the machine's GPUs."""
+    device, count = torch.device(name), torch.cuda.device_count()
+    if device.type == "cpu":
+        return device
+    if not torch.cuda.is_available():
+        raise InputError(f"device {name} is not there: torch {torch.__version__} finds no CUDA GPU")
+    if device.index is not None and device.index >= count:
+        raise InputError(f"device {name} is not there: this machine has cuda:0 to cuda:{count - 1}")
+    return torch.device("cuda", local_rank % count if device.index is None else device.index)
+
+
+def tune_process() -> None:
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
+        # Otherwise glibc hands every large tensor back to the system, and the next one pays in page faults.
+        libc.mallopt(_M_MMAP_THRESHOLD, 2**25)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2**28)
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    times = []
+    for _ in range(4):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def choose_formats(settings: Settings) -> Settings:
+    """Replace each `auto` by what is fastest here. bfloat16 is four times as fast on some processors, and on others
+    ten times as slow."""
+    model = Model(architecture_of(settings)).to(find_device(settings.device))
+    on_cpu = settings.device == "cpu"
+    boards = new_games(np.random.default_rng(0), 256 if on_cpu else 8192, 0)
+
+    def learning_seconds(*, bfloat16: bool) -> float:
+        model.bfloat16 = bfloat16
+        return _seconds(lambda: torch.autograd.grad(model.body(boards).sum(), model.stem.weight)[0].sum().item())
+
+    precision, actor = settings.precision, settings.actor
+    if precision == "auto":
+        faster = learning_seconds(bfloat16=True) * _CLEARLY_FASTER < learning_seconds(bfloat16=False)
+        precision = "bfloat16" if faster else "float32"
+    if actor == "auto":
+        actor = "int16" if on_cpu else "torch"
+        if on_cpu and precision == "bfloat16":
+            model.bfloat16 = True
+            net = Net(model.architecture, weights_of(model))
+            if _seconds(lambda: model.outputs(boards)) * _CLEARLY_FASTER < _seconds(lambda: net(boards)):
+                actor = "torch"
+    return replace(settings, precision=precision, actor=actor)

@@ -1,0 +1,49 @@
+"""Which stage a run is in, and its learning rate."""
+
+from typing import Literal
+
+from bgai.training.settings import Settings
+
+Stage = Literal["teach", "td", "exact"]
+
+_LAST_RATE = 0.01  # of the first
+_TD_RATE_BEFORE_EXACT = 0.25
+_LABEL_COST = 25  # labelling a decision costs about this many plies of TD(λ)
+
+
+def budget_used(settings: Settings, games: int, seconds: float) -> float:
+    by_games = games / settings.games if settings.games else 0.0
+    return min(1.0, max(by_games, seconds / 60 / settings.minutes if settings.minutes else 0.0))
+
+
+def _stage_lengths(settings: Settings, taught: bool, *, in_games: bool) -> dict[Stage, float]:
+    """Each stage's share of the budget. The settings share out time, and games with exact targets take longer."""
+    teach = settings.teach_share if taught else 0.0
+    exact_cost = 1 + _LABEL_COST * settings.label_share if in_games else 1
+    lengths: dict[Stage, float] = {
+        "teach": teach,
+        "td": (1 - teach) * (1 - settings.exact_share),
+        "exact": (1 - teach) * settings.exact_share / exact_cost,
+    }
+    return {stage: length / sum(lengths.values()) for stage, length in lengths.items() if length}
+
+
+def _place(lengths: dict[Stage, float], used: float) -> float:
+    """The number of stages done, with a fraction for the current one."""
+    done = 0.0
+    for length in lengths.values():
+        done += min(1.0, max(0.0, used / length))
+        used -= length
+    return done
+
+
+def stage_and_rate(settings: Settings, taught: bool, games: int, seconds: float) -> tuple[Stage, float]:
+    """Within each stage the rate falls in a straight line."""
+    in_games = _stage_lengths(settings, taught, in_games=True)
+    in_time = _stage_lengths(settings, taught, in_games=False)
+    place = max(_place(in_games, budget_used(settings, games, 0)), _place(in_time, budget_used(settings, 0, seconds)))
+    index = min(int(place), len(in_time) - 1)
+    stage = list(in_time)[index]
+    first = settings.exact_rate if stage == "exact" else settings.td_rate
+    last = _TD_RATE_BEFORE_EXACT if stage == "td" and "exact" in in_time else _LAST_RATE
+    return stage, first * (1 - (1 - last) * (place - index))

@@ -1,0 +1,61 @@
+"""A round of self-play: many games advance together, and a finished one starts again."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bgai.engine.choice import Evaluator, Outcomes, Shortlist, best_of, candidates, equity, invert
+from bgai.net import Pruner
+from bgai.rules import BOARD_SIZE, Boards, Rolls, results
+from bgai.training.settings import Settings
+from bgai.training.starts import new_games
+
+
+@dataclass(frozen=True)
+class Round:
+    """What happened, as [plies, games, ...] arrays."""
+
+    boards: Boards  # before the roll
+    rolls: Rolls
+    best: Outcomes  # for the mover, after his best play
+    follows: NDArray[np.bool_]  # the next ply goes on from that best play
+    points: NDArray[np.int8]  # won by this play, or 0
+
+
+def play_round(
+    boards: Boards, evaluate: Evaluator, pruner: Pruner | None, settings: Settings, rng: np.random.Generator
+) -> Round:
+    """Advance `boards` in place. A first roll may be a double, so the net learns both ways of opening a game."""
+    shape = (settings.plies_per_round, len(boards))
+    played = Round(
+        np.empty((*shape, BOARD_SIZE), np.int8),
+        rng.integers(1, 7, (*shape, 2), dtype=np.int8),
+        np.empty((*shape, 5), np.float32),
+        np.empty(shape, np.bool_),
+        np.empty(shape, np.int8),
+    )
+    shortlist = Shortlist(settings.play_count, settings.play_margin)
+    for ply in range(settings.plies_per_round):
+        played.boards[ply] = boards
+        after, offsets = candidates(boards, played.rolls[ply], pruner, shortlist)
+        outcomes = invert(evaluate(after))
+        equities = equity(outcomes)
+        best = best_of(equities, offsets)
+        made = best_of(equities + rng.gumbel(0, settings.exploration, len(after)), offsets)
+        boards[:] = after.take(made, axis=0)
+        played.best[ply], played.points[ply] = outcomes.take(best, axis=0), -results(boards)
+        over = np.flatnonzero(played.points[ply])
+        played.follows[ply] = (made == best) & (played.points[ply] == 0)
+        boards[over] = new_games(rng, len(over), settings.odd_starts)
+    return played
+
+
+def lambda_returns(best: Outcomes, luck: Outcomes, follows: NDArray, later: Outcomes | None, decay: float) -> Outcomes:
+    """TD(λ) targets for consecutive plies, less each roll's luck. `later` holds those of the ply after, if any."""
+    targets = best - luck
+    for ply in reversed(range(len(best))):
+        if later is not None:
+            targets[ply] += decay * follows[ply, :, None] * (invert(later) - best[ply])
+        later = targets[ply]
+    return targets

@@ -1,0 +1,195 @@
+"""Every setting of a training run, and reading them from configs and `--set`."""
+
+import difflib
+import math
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from bgai.errors import InputError
+from bgai.files import decode_text, shipped_folder
+
+CONFIG_VERSION = 1
+MAX_CONFIG_BYTES = 100_000
+GPU_BATCH_FACTOR = 8
+
+
+class SettingsError(InputError):
+    """A config or setting that cannot be used."""
+
+
+def _setting(default: Any, meaning: str, low: float = 0, high: float = math.inf, among: tuple[str, ...] = ()) -> Any:
+    return field(default=default, metadata={"meaning": meaning, "low": low, "high": high, "among": among})
+
+
+@dataclass(frozen=True)
+class Settings:
+    games: int = _setting(0, "Stop after this many games (0: no limit).", high=10**12)
+    minutes: float = _setting(0.0, "Stop after this many minutes of training (0: no limit).")
+    seed: int = _setting(0, "Seed of the first weights and of all dice.", high=2**63 - 1)
+    workers: int = _setting(0, "Processes that play and learn together (0: one for each core).", high=1024)
+    device: str = _setting("cpu", "Where the net learns: cpu, cuda or cuda:N.")
+    precision: str = _setting(
+        "auto", "Number format of torch's hidden layers; auto times both.", among=("auto", "float32", "bfloat16")
+    )
+    actor: str = _setting(
+        "auto",
+        "What evaluates boards in self-play: the int16 kernel, or torch at `precision`; auto times both.",
+        among=("auto", "int16", "torch"),
+    )
+    checkpoint_seconds: float = _setting(60.0, "The longest time between saves.", low=0.01)
+    dated_checkpoints: int = _setting(10, "Checkpoints kept along the way, evenly spaced.", 1, 1000)
+    eval_share: float = _setting(0.06, "Share of the time spent on measuring strength (0: none).", high=0.09)
+    eval_games: int = _setting(200, "Games in each measuring duel.", 2, 10**6)
+
+    kind: str = _setting("residual", "Gated residual blocks, or one sigmoid layer.", among=("residual", "sigmoid"))
+    encoding: str = _setting(
+        "features-1", "TD-Gammon's 198 inputs, alone or with 146 rule-derived.", among=("features-1", "raw-1")
+    )
+    width: int = _setting(128, "Units in the first layer, a multiple of 4.", 4, 2048)
+    hidden: int = _setting(96, "Gated units in each block, a multiple of 4.", 4, 2048)
+    blocks: int = _setting(3, "Residual blocks; a sigmoid net has none.", high=32)
+    pruner: bool = _setting(True, "Train a pruning net, and let it shortlist the plays.")
+
+    games_at_once: int = _setting(512, "Games that advance together, over all workers.", 1, 65536)
+    plies_per_round: int = _setting(16, "Plies played between spells of learning.", 1, 128)
+    exploration: float = _setting(0.03, "Scale of the Gumbel noise on equities when a play is picked.", high=10)
+    odd_starts: float = _setting(0.04, "Share of games begun from back games, primes, crashes and stacks.", high=1)
+    play_count: int = _setting(3, "Plays that the pruning net passes on in self-play.", 1, 64)
+    play_margin: float = _setting(0.08, "How far behind its best those plays may be.", high=10)
+    pruning_limit: float = _setting(0.015, "Equity lost a decision above which self-play stops pruning.", high=10)
+
+    optimiser: str = _setting("soap", "SOAP, or plain Adam.", among=("soap", "adam"))
+    averaging: int = _setting(100, "Steps over which the weights that play are averaged, at most.", 1, 10**6)
+    teach_share: float = _setting(0.08, "Share of the time spent copying an --init net of another shape.", high=1)
+    exact_share: float = _setting(0.0, "Share of the remaining time on exact targets, after TD(λ).", high=1)
+
+    td_lambda: float = _setting(0.7, "λ: how far each target looks along its game.", high=1)
+    td_rate: float = _setting(3e-3, "Learning rate at the start of TD(λ).", 1e-9)
+    td_batch: int = _setting(2048, "Boards in a TD(λ) step, over all workers.", 1, 2**18)
+    luck_weight: float = _setting(1.0, "Weight of the luck head, which takes dice noise out of TD(λ) (0: off).")
+
+    exact_rate: float = _setting(1e-3, "Learning rate at the start of exact targets.", 1e-9)
+    exact_batch: int = _setting(2048, "Labels in a step, over all workers.", 2, 2**18)
+    label_share: float = _setting(0.15, "Share of decisions whose best play and a rival get labels.", 0.001, 1)
+    label_count: int = _setting(2, "Plays that the pruning net passes on for each roll of a label.", 1, 64)
+    label_margin: float = _setting(0.04, "How far behind its best those plays may be.", high=10)
+    replay_size: int = _setting(400_000, "Labels kept, over all workers.", 1000, 10**7)
+    replay_uses: float = _setting(4.0, "Times that each label is learned, on average.", 0.1, 1000)
+    pair_weight: float = _setting(2.0, "Weight of the squared error in two rival plays' equity difference.")
+    roll_weight: float = _setting(0.0, "Weight of learning each roll's equity beside their mean.")
+
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            object.__setattr__(self, setting.name, _checked(setting, getattr(self, setting.name)))
+        if not (self.games or self.minutes):
+            raise SettingsError("a run needs a budget: set games or minutes above 0")
+        if self.width % 4 or self.hidden % 4:
+            raise SettingsError("width and hidden must be multiples of 4")
+        if self.kind == "sigmoid" and self.blocks:
+            raise SettingsError("a sigmoid net has no blocks: set blocks = 0")
+        if not re.fullmatch(r"cpu|cuda(:\d{1,3})?", self.device):
+            raise SettingsError(f"device must be cpu, cuda or cuda:N, not {self.device!r}")
+
+
+_FIELDS = {setting.name: setting for setting in fields(Settings)}
+_TYPE_NAMES = {int: "a whole number", float: "a number", bool: "true or false", str: "a word"}
+
+
+def _suggestion(word: str, options: Iterable[str]) -> str:
+    close = difflib.get_close_matches(word.lower(), list(options), n=1)
+    return f"; did you mean {close[0]}?" if close else ""
+
+
+def _checked(setting: Any, value: Any) -> Any:
+    kind, rules = setting.type, setting.metadata
+    if kind is float and type(value) is int and abs(value) < 1e300:
+        value = float(value)
+    if kind is int and type(value) is float and value.is_integer():
+        value = int(value)
+    if type(value) is not kind or (kind is float and not math.isfinite(value)):
+        raise SettingsError(f"{setting.name} must be {_TYPE_NAMES[kind]}, not {value!r}")
+    if rules["among"] and value not in rules["among"]:
+        options = " or ".join(rules["among"])
+        raise SettingsError(f"{setting.name} must be {options}, not {value!r}{_suggestion(value, rules['among'])}")
+    if kind in (int, float) and not rules["low"] <= value <= rules["high"]:
+        limits = f"at least {rules['low']}" if value < rules["low"] else f"at most {rules['high']}"
+        raise SettingsError(f"{setting.name} must be {limits}, not {value}")
+    return value
+
+
+def _known(values: Mapping[str, Any]) -> dict[str, Any]:
+    for name in values:
+        if name not in _FIELDS:
+            hint = _suggestion(name, _FIELDS) or "; `bgai train --list-settings` shows them all"
+            raise SettingsError(f"there is no setting {name!r}{hint}")
+    return {name: _checked(_FIELDS[name], value) for name, value in values.items()}
+
+
+def config_names() -> list[str]:
+    return sorted(path.stem for path in shipped_folder("configs").glob("*.toml"))
+
+
+def read_config(name_or_file: str) -> dict[str, Any]:
+    """The settings in a shipped config or a TOML file."""
+    shipped = name_or_file in config_names()
+    path = shipped_folder("configs") / f"{name_or_file}.toml" if shipped else Path(name_or_file).expanduser()
+    if not path.is_file():
+        hint = _suggestion(name_or_file, config_names()) or f"; the shipped ones are {', '.join(config_names())}"
+        raise SettingsError(f"there is no config or file {name_or_file!r}{hint}")
+    if path.stat().st_size > MAX_CONFIG_BYTES:
+        raise SettingsError(f"{path} is too large for a config (over {MAX_CONFIG_BYTES:,} bytes)")
+    try:
+        values = tomllib.loads(decode_text(path.read_bytes()).replace("\u00a0", " "))
+        if (version := values.pop("version", CONFIG_VERSION)) != CONFIG_VERSION:
+            raise SettingsError(f"config version {version!r} is not known here; upgrade bgai")
+        return _known(values)
+    except (ValueError, RecursionError) as error:
+        raise SettingsError(f"{path}: {error}") from error
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    """The values of `--set key=value`."""
+    values: dict[str, Any] = {}
+    for assignment in assignments:
+        name, sign, text = (part.strip() for part in assignment.partition("="))
+        if not sign:
+            raise SettingsError(f"--set takes key=value, not {assignment!r}")
+        try:
+            value = tomllib.loads(f"value = {re.sub(r'^[.]', '0.', text.lower())}")["value"]
+        except (ValueError, RecursionError):
+            value = text
+        values[name.replace("-", "_")] = value
+    return _known(values)
+
+
+def _merged(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> Settings:
+    """A budget among the overrides replaces the whole budget."""
+    cleared = {"games": 0, "minutes": 0} if "games" in overrides or "minutes" in overrides else {}
+    return Settings(**{**values, **cleared, **_known(overrides)})
+
+
+def with_overrides(settings: Settings, overrides: Mapping[str, Any]) -> Settings:
+    return _merged(asdict(settings), overrides)
+
+
+def load_settings(config: str, overrides: Mapping[str, Any]) -> Settings:
+    """A config with overrides. On a GPU, the batch sizes that neither of them gives are larger."""
+    values = read_config(config)
+    if overrides.get("device", values.get("device", "cpu")) != "cpu":
+        for name in ("games_at_once", "td_batch", "exact_batch"):
+            values.setdefault(name, getattr(Settings, name) * GPU_BATCH_FACTOR)
+    return _merged(values, overrides)
+
+
+def as_toml(values: Mapping[str, Any]) -> str:
+    """A config file that gives `values`, or the defaults, and explains every setting."""
+    lines = [f"version = {CONFIG_VERSION}"]
+    for name, setting in _FIELDS.items():
+        value = values.get(name, setting.default)
+        text = f'"{value}"' if isinstance(value, str) else str(value).lower()
+        lines.append(f"{f'{name} = {text}':<28}# {setting.metadata['meaning']}")
+    return "\n".join(lines) + "\n"

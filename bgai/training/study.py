@@ -1,0 +1,71 @@
+"""A closer look at some of a round's decisions: lessons for the pruning net, and boards that deserve exact labels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bgai.engine.choice import Evaluator, Outcomes, Shortlist, candidates, choose, equity
+from bgai.net import Pruner
+from bgai.rules import BOARD_SIZE, Boards, Rolls, distinct, has_contact, legal_plays
+from bgai.training.selfplay import Round
+
+_FAVOURITES, _RANDOM = 6, 2
+_RACE_INTEREST = 0.25  # races are learned long before the rest
+_RIVAL_NOISE = 0.03
+_FORCED_KEPT = 0.7
+
+
+@dataclass(frozen=True)
+class Study:
+    """Up to eight different plays of each decision."""
+
+    after: Boards  # [plays], distinct
+    outcomes: Outcomes  # [plays], for the opponent
+    plays: NDArray[np.int64]  # [decisions, 8] indices into `after`
+    real: NDArray[np.bool_]  # [decisions, 8], false for padding and repeats
+
+    @property
+    def equities(self) -> NDArray[np.float32]:
+        """[decisions, 8] for the mover; minus infinity for padding."""
+        return np.where(self.real, -equity(self.outcomes)[self.plays], np.float32(-np.inf))
+
+
+def sample_decisions(played: Round, count: int, rng: np.random.Generator) -> tuple[Boards, Rolls]:
+    boards, rolls = played.boards.reshape(-1, BOARD_SIZE), played.rolls.reshape(-1, 2)
+    keys = rng.exponential(size=len(boards)) / np.where(has_contact(boards), 1, _RACE_INTEREST)
+    picked = rng.permutation(np.argsort(keys)[:count])
+    return boards[picked], rolls[picked]
+
+
+def study(boards: Boards, rolls: Rolls, evaluate: Evaluator, pruner: Pruner | None, rng: np.random.Generator) -> Study:
+    """Evaluate the pruner's favourite plays, and a few at random so that it also meets the ones it overlooks."""
+    legal, starts = legal_plays(boards, rolls)
+    random_count = _RANDOM if pruner else _RANDOM + _FAVOURITES
+    picks = legal[starts[:-1, None] + rng.integers(np.diff(starts)[:, None], size=(len(boards), random_count))]
+    if pruner:
+        liked, starts = candidates(boards, rolls, pruner, Shortlist(_FAVOURITES, np.inf))
+        picks = np.hstack([liked[np.minimum(starts[:-1, None] + np.arange(_FAVOURITES), starts[1:, None] - 1)], picks])
+    after, plays = distinct(picks.reshape(-1, BOARD_SIZE))
+    plays = plays.reshape(len(boards), -1)
+    repeats = np.tril(plays[:, :, None] == plays[:, None, :], -1).any(axis=2)
+    return Study(after, evaluate(after), plays, ~repeats)
+
+
+def pairs_to_label(studied: Study, rng: np.random.Generator) -> NDArray[np.int64]:
+    """[pairs, 2] indices into `studied.after`: each best play with a close rival, then forced plays two by two."""
+    equities, rows = studied.equities, np.arange(len(studied.plays))
+    best = equities.argmax(axis=1)
+    equities[rows, best] = -np.inf
+    rival = (equities + rng.gumbel(0, _RIVAL_NOISE, equities.shape)).argmax(axis=1)
+    pairs = np.stack([studied.plays[rows, best], studied.plays[rows, rival]], axis=1)
+    free = studied.real.sum(axis=1) > 1
+    forced = pairs[~free, 0]
+    forced = forced[: 2 * int(_FORCED_KEPT * len(forced) / 2)].reshape(-1, 2)
+    return np.concatenate([pairs[free], forced]) if free.any() else pairs
+
+
+def pruning_loss(boards: Boards, rolls: Rolls, evaluate: Evaluator, pruner: Pruner, shortlist: Shortlist) -> float:
+    """The equity a decision that the shortlist gives up against looking at every play."""
+    pruned, full = choose(evaluate, boards, rolls, pruner, shortlist)[1], choose(evaluate, boards, rolls)[1]
+    return float((equity(full) - equity(pruned)).mean())

@@ -1,0 +1,136 @@
+"""The workers of one run, joined by torch.distributed: local processes, or those that torchrun started."""
+
+import multiprocessing
+import os
+import signal
+import socket
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+import torch.distributed as dist
+from torch import Tensor
+
+from bgai.errors import BgaiError
+
+_PATIENCE = timedelta(minutes=5)  # for a machine that vanishes without closing its connections
+
+
+class WorkerLostError(BgaiError):
+    def __init__(self) -> None:
+        super().__init__("a worker died or lost its connection")
+
+
+@contextmanager
+def _talking() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise WorkerLostError from error
+
+
+class Team:
+    """Rank 0 leads: it alone touches the run folder and the screen."""
+
+    def __init__(self, rank: int = 0, size: int = 1, local_rank: int = 0) -> None:
+        self.rank, self.size, self.local_rank = rank, size, local_rank
+
+    def share(self, total: int, least: int = 1) -> int:
+        return max(-(-total // self.size), min(least, total))
+
+    def total(self, tensor: Tensor) -> Tensor:
+        """The sum over workers. `tensor` may be overwritten."""
+        if self.size == 1:
+            return tensor
+        summed = tensor.cpu()
+        with _talking():
+            dist.all_reduce(summed)
+        return summed.to(tensor.device)
+
+    def from_leader(self, value: Any) -> Any:
+        box = [value]
+        if self.size > 1:
+            with _talking():
+                dist.broadcast_object_list(box)
+        return box[0]
+
+    def to_leader(self, value: Any) -> list[Any]:
+        """Every worker's value for the leader, and nothing for the others."""
+        if self.size == 1:
+            return [value]
+        values: list[Any] = [None] * self.size if self.rank == 0 else []
+        with _talking():
+            dist.gather_object(value, values or None)
+        return values
+
+
+@contextmanager
+def _joined(team: Team, store: Any = None) -> Iterator[Team]:
+    with _talking():
+        dist.init_process_group("gloo", store=store, rank=team.rank, world_size=team.size, timeout=_PATIENCE)
+    try:
+        yield team
+    finally:
+        dist.destroy_process_group()
+
+
+@contextmanager
+def torchrun_team() -> Iterator[Team]:
+    rank, size, local_rank = (int(os.environ.get(name, 0)) for name in ("RANK", "WORLD_SIZE", "LOCAL_RANK"))
+    with _joined(Team(rank, size, local_rank)) as team:
+        yield team
+
+
+def _exit_with_leader() -> None:
+    leader = multiprocessing.parent_process()
+    assert leader is not None
+    leader.join()
+    os._exit(1)
+
+
+def _follow(job: Callable[[Team], Any], rank: int, size: int, store_path: str) -> None:
+    threading.Thread(target=_exit_with_leader, daemon=True).start()
+    store = dist.FileStore(store_path, size)
+    store.add("ready", 1)
+    try:
+        with _joined(Team(rank, size, rank), store) as team:
+            job(team)
+    except BgaiError:
+        sys.exit(1)  # the leader says why
+
+
+@contextmanager
+def local_team(size: int, job: Callable[[Team], Any]) -> Iterator[Team]:
+    """Lead `size - 1` new processes, which each run `job`."""
+    if size == 1:
+        yield Team()
+        return
+    for _, name in socket.if_nameindex():
+        if name in ("lo", "lo0"):
+            os.environ.setdefault("GLOO_SOCKET_IFNAME", name)  # local workers listen on loopback alone
+    with tempfile.TemporaryDirectory(prefix="bgai-") as folder:
+        path = os.path.join(folder, "store")
+        store, spawn = dist.FileStore(path, size), multiprocessing.get_context("spawn")
+        followers = [
+            spawn.Process(target=_follow, args=(job, rank, size, path), daemon=True) for rank in range(1, size)
+        ]
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)  # inherited: Ctrl-C is the leader's business
+        for follower in followers:
+            follower.start()
+        signal.signal(signal.SIGINT, handler)
+        try:
+            while store.add("ready", 0) < len(followers):
+                if not all(follower.is_alive() for follower in followers):
+                    raise WorkerLostError
+                time.sleep(0.05)
+            with _joined(Team(0, size), store) as team:
+                yield team
+        finally:
+            for follower in followers:
+                follower.kill()
+                follower.join()

@@ -1,0 +1,151 @@
+"""One worker's part of a run: its games, its labels and its copy of the net, advanced a round at a time."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from bgai.engine.choice import Shortlist, equity
+from bgai.net import Net, Pruner
+from bgai.rules import BOARD_SIZE
+from bgai.training.learner import Arrays, Learner
+from bgai.training.replay import LABEL, Replay, exact_labels
+from bgai.training.schedule import Stage
+from bgai.training.selfplay import Round, play_round
+from bgai.training.settings import Settings
+from bgai.training.starts import new_games
+from bgai.training.study import Study, pairs_to_label, pruning_loss, sample_decisions, study
+from bgai.training.team import Team
+
+_LEAST_GAMES = 32  # for a worker: below this, Python's overhead outweighs the kernels
+_PRUNER_SHARE, _PRUNER_BATCH, _PRUNER_RATE = 0.06, 256, 4e-3
+_TAUGHT_SHARE = 0.5
+_AUDITED_DECISIONS = 16
+
+
+@dataclass
+class Figures:
+    """One worker's round. Every field can be summed over workers and rounds."""
+
+    rounds: float = 1
+    games: float = 0
+    gammons: float = 0
+    plies: float = 0
+    labels: float = 0
+    loss: float = 0
+    pruning_loss: float = 0
+    label_surprise: float = 0  # summed over labels: how far each was from the net's own equity
+
+
+class Trainer:
+    def __init__(self, settings: Settings, team: Team, device: torch.device, teacher: Net | None = None) -> None:
+        self.settings, self._team, self._teacher = settings, team, teacher
+        self.learner = Learner(settings, team, device)
+        self.seconds_in: defaultdict[str, float] = defaultdict(float)
+        self._boards = new_games(self._rng(0), team.share(settings.games_at_once, _LEAST_GAMES), settings.odd_starts)
+        self._replay = Replay(team.share(settings.replay_size // 2))
+        self._round_size = len(self._boards) * team.size * settings.plies_per_round
+
+    @property
+    def is_taught(self) -> bool:
+        return self._teacher is not None
+
+    def _rng(self, number: int) -> np.random.Generator:
+        """Chance depends on the round's number alone, so a resumed run has no generator to restore."""
+        return np.random.default_rng([self.settings.seed, self._team.rank, number])
+
+    @contextmanager
+    def _timed(self, part: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.seconds_in[part] += time.perf_counter() - start
+
+    def _steps(self, samples: float, batch: int, most: float = np.inf) -> int:
+        return int(max(1, min(round(samples / batch), most)))
+
+    def round(self, number: int, stage: Stage, rate: float, *, prune: bool) -> Figures:
+        """Play, study and learn. All workers take the same number of steps, together."""
+        settings, rng = self.settings, self._rng(number + 1)
+        with self._timed("play"):
+            own = self.learner.net()
+            net = self._teacher if self._teacher and stage == "teach" else own
+            pruner = net.pruner if prune or net is not own else None
+            played = play_round(self._boards, net, pruner, settings, rng)
+        figures = Figures(games=np.count_nonzero(played.points), plies=played.points.size)
+        figures.gammons = np.count_nonzero(played.points > 1)
+        if stage != "td" or own.pruner:
+            share = {"teach": _TAUGHT_SHARE, "td": _PRUNER_SHARE, "exact": settings.label_share}[stage]
+            with self._timed("study"):
+                boards, rolls = sample_decisions(played, int(np.ceil(share * played.points.size)), rng)
+                studied = study(boards, rolls, net, net.pruner, rng)
+                if own.pruner:
+                    audited = slice(self._team.share(_AUDITED_DECISIONS))
+                    shortlist = Shortlist(settings.play_count, settings.play_margin)
+                    figures.pruning_loss = pruning_loss(boards[audited], rolls[audited], net, own.pruner, shortlist)
+                    steps = self._steps(len(boards) * self._team.size, _PRUNER_BATCH, len(boards))
+                    first_rate = settings.exact_rate if stage == "exact" else settings.td_rate
+                    self.learner.fit_pruner(studied, steps, _PRUNER_RATE * rate / first_rate)
+        if stage == "td":
+            figures.loss = self._learn_round(played, rate)
+        elif stage == "teach":
+            figures.loss = self._learn_teacher(studied, rate, rng)
+        else:
+            figures.labels, figures.label_surprise = self._label(studied, net, pruner, rng)
+            figures.loss = self._learn_labels(rate, rng)
+        return figures
+
+    def _learn_round(self, played: Round, rate: float) -> float:
+        with self._timed("learn"):
+            steps = self._steps(self._round_size, self.settings.td_batch, self.settings.plies_per_round)
+            return self.learner.fit_round(played, steps, rate)
+
+    def _learn_teacher(self, studied: Study, rate: float, rng: np.random.Generator) -> float:
+        with self._timed("learn"):
+            steps = self._steps(2 * self._round_size, self.settings.td_batch)
+            batches = np.resize(rng.permutation(len(studied.after)), (steps, self._team.share(self.settings.td_batch)))
+            losses = [self.learner.fit_outcomes(studied.after[rows], studied.outcomes[rows], rate) for rows in batches]
+            return float(np.mean(losses))
+
+    def _label(self, studied: Study, net: Net, pruner: Pruner | None, rng: np.random.Generator) -> tuple[int, float]:
+        with self._timed("label"):
+            pairs = pairs_to_label(studied, rng)
+            shortlist = Shortlist(self.settings.label_count, self.settings.label_margin)
+            labels = exact_labels(studied.after[pairs], net, pruner, shortlist)
+            self._replay.add(labels)
+            return pairs.size, float(np.abs(equity(labels["outcomes"]) - equity(studied.outcomes[pairs])).sum())
+
+    def _learn_labels(self, rate: float, rng: np.random.Generator) -> float:
+        with self._timed("learn"):
+            settings = self.settings
+            steps = self._steps(
+                2 * settings.label_share * self._round_size * settings.replay_uses, settings.exact_batch
+            )
+            pairs = self._team.share(settings.exact_batch // 2)
+            return float(
+                np.mean([self.learner.fit_labels(self._replay.sample(pairs, rng), rate) for _ in range(steps)])
+            )
+
+    def state(self) -> Arrays:
+        """For the leader, all that the run needs to go on exactly; nothing for the other workers."""
+        labels = self._replay.oldest_first().view(np.uint8).reshape(-1, LABEL.itemsize)
+        own = self.learner.state() | {f"boards/{self._team.rank}": self._boards, f"labels/{self._team.rank}": labels}
+        return {name: array for part in self._team.to_leader(own) for name, array in part.items()}
+
+    def restore(self, arrays: Arrays) -> None:
+        """Take this worker's games and labels back, or its share of them all if the number of workers has changed."""
+        self.learner.restore(arrays)
+        rank, size = self._team.rank, self._team.size
+        earlier = range(sum(name.startswith("boards/") for name in arrays))
+        if len(earlier) == size:
+            boards, labels = arrays[f"boards/{rank}"], arrays[f"labels/{rank}"]
+        else:
+            boards = np.concatenate([arrays[f"boards/{worker}"] for worker in earlier])[rank::size]
+            parts = [arrays[f"labels/{worker}"] for worker in earlier]
+            order = np.concatenate([np.arange(-len(part), 0) for part in parts]).argsort(kind="stable")
+            labels = np.concatenate(parts)[order[rank::size]]
+        self._boards[: len(boards)] = boards[: len(self._boards)].reshape(-1, BOARD_SIZE)
+        self._replay.add(labels.reshape(-1).view(LABEL))
