@@ -21,10 +21,10 @@ def board_definitions() -> str:
     """What all the boards of a page share: put it in the page once."""
     parts = [f'<rect width="{_WIDTH}" height="{_HEIGHT}" rx="8" fill="#5a3f2b"/>']
     for left in (_LEFT, _LEFT + _HALF + _POINT):
-        parts.append(f'<rect x="{left}" y="{_TOP}" width="{_HALF}" height="{_BOTTOM - _TOP}" fill="#e6d7b8"/>')
+        parts.append(f'<rect x="{left}" y="{_TOP}" width="{_HALF}" height="{_BOTTOM - _TOP}" fill="#d9c69f"/>')
     for point in range(1, BAR):
         x, (edge, inward) = _x(point), _edge(point)
-        colour = "#b5895a" if point % 2 else "#8ba393"
+        colour = "#b58a5e" if point % 2 else "#9aa892"
         corners = f"{x - _POINT // 2},{edge} {x + _POINT // 2},{edge} {x},{edge + inward * 118}"
         parts.append(f'<polygon points="{corners}" fill="{colour}"/>')
         label = f'x="{x}" y="{edge - inward * 9 + 4}" font-size="10" text-anchor="middle" fill="#eadfc8"'
@@ -32,7 +32,7 @@ def board_definitions() -> str:
     heads = "".join(
         f'<marker id="{name}-head" viewBox="0 0 6 6" refX="4" refY="3" markerWidth="11" markerHeight="11" '
         f'markerUnits="userSpaceOnUse" orient="auto"><path d="M0 0 6 3 0 6z" fill="{colour}"/></marker>'
-        for name, colour in (("best", "#0b9a55"), ("made", "#d92638"))
+        for name, colour in (("best", "#00803f"), ("made", "#d0101f"))
     )
     empty = f'<g id="empty-board">{"".join(parts)}</g>'
     return f'<svg width="0" height="0" style="position:absolute" aria-hidden="true"><defs>{heads}{empty}</defs></svg>'

@@ -77,9 +77,13 @@ def _decision(situation: Situation, player: int, options: list[Option], matters:
 
 
 def _play_decision(situation: Situation, made: Play, ranked: list[RankedPlay]) -> Decision:
+    # A play that fell behind early is listed only where its shallower equity does not contradict the order.
+    listed = [each for each in ranked if each.plies == ranked[0].plies]
+    for each in ranked[len(listed) : _PLAYS_SHOWN]:
+        listed += [each] if each.equity < listed[-1].equity else []
     options = [
         _option(str(each.play) or "Cannot move", each.equity, each.loss, each.play == made, each.outcomes, each.plies)
-        for place, each in enumerate(ranked)
+        for place, each in enumerate(listed)
         if place < _PLAYS_SHOWN or each.play == made
     ]
     matters = any(each.loss >= (_TRIVIAL if each.plies == ranked[0].plies else _DEPTH_NOISE) for each in ranked)

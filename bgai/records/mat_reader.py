@@ -216,11 +216,11 @@ def _finish(draft: _Draft) -> GameText:
     """Turn the cells, now that they have their players, into entries and a result."""
     game = draft.game
     closing: list[Cell] = []
-    for cell, row in ((cell, row) for row in draft.rows for cell in row.cells):
+    for cell, numbered in ((each, row.numbered) for row in draft.rows for each in row.cells):
         if cell.player is not None:
             cell.player ^= draft.swapped
         if cell.word in CLOSING_WORDS:
-            if cell.word == "loses" and not row.numbered:
+            if cell.word == "loses" and not numbered:
                 cell.player = None  # Galaxy puts it in the winner's column there
             closing.append(cell)
         elif closing and closing[-1].word == "resigns" and cell.word in ("take", "drop"):

@@ -61,7 +61,7 @@ def _overview(reviews: Sequence[Review]) -> str:
     matches = (
         _row(
             f'<a href="#m{number}">{escape(_title(review))}</a> <span class="faint">{_file_note(review)}</span>',
-            " – ".join(wording.pr_text(player["pr"]) for player in review["players"]),
+            " – ".join(wording.pr_text(player["pr"]) for player in review["players"] if review["games"]),
         )
         for number, review in enumerate(reviews, 1)
     )
@@ -133,7 +133,10 @@ def _mistake(review: Review, decision: ReviewedDecision, anchor: str) -> str:
     labels = (decision["best"], decision["made"])
     plays = [situation.position.parse_play(label, situation.dice) for label in labels] if situation.dice else []
     pips = situation.position.pips[:: 1 if player == situation.on_roll else -1]
-    options = _table(("", "Equity", "Loss", "Win", "Gammon", "Lose g."), map(_option, decision["options"]))
+    options = _table(
+        ("", "Equity", "Loss", "Win", "Gammon", "Gammoned"),
+        (_option(option, decision["options"][0]) for option in decision["options"]),
+    )
     cube = decision["cube"]
     equities = cube and (
         f"<p>{escape(cube['verdict'])}. For the doubler: no double {cube['no_double']:+.3f}, "
@@ -149,12 +152,13 @@ def _mistake(review: Review, decision: ReviewedDecision, anchor: str) -> str:
     )
 
 
-def _option(option: Option) -> str:
+def _option(option: Option, best: Option) -> str:
     win, gammon, _, lose_gammon, _ = option["outcomes"]
+    depth = f' <span class="faint">{option["plies"]}-ply</span>' if option["plies"] < best["plies"] else ""
     return _row(
-        escape(option["label"]),
+        escape(option["label"]) + depth,
         f"{option['equity']:+.3f}",
-        f"−{option['loss']:.3f}" if option["loss"] else "",
+        f"{option['loss']:.3f}" if option["loss"] else "",
         *(f"{chance:.1%}" for chance in (win, gammon, lose_gammon)),
-        style="made" if option["made"] else "" if option["loss"] else "best",
+        style="made" if option["made"] else "best" if option is best else "",
     )

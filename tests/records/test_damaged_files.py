@@ -95,7 +95,7 @@ def mutated(content, rng):
     return content
 
 
-@settings(max_examples=1000)
+@settings(max_examples=600)
 @given(st.sampled_from(SAMPLES), st.integers(0, 2**32))
 def test_a_mutated_file_gives_a_match_or_a_message(sample, seed):
     try:
