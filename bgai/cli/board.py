@@ -23,7 +23,7 @@ class _Look:
 
 
 _PLAIN = _Look(("X", "O"), ("+++", "+++", "-", "|"), (" ", " "), ".")
-_DRAWN = _Look(("●", "●"), ("┌┬┐", "└┴┘", "─", "│"), ("▾", "▴"), "◌")
+_DRAWN = _Look(("●", "◉"), ("┌┬┐", "└┴┘", "─", "│"), ("▾", "▴"), "◌")
 _FELT = "on color(22)"
 _FRAME = "color(137)"
 _CHECKER_STYLES = (f"bold color(231) {_FELT}", f"bold color(208) {_FELT}")
@@ -39,7 +39,7 @@ def render_board(
     marks: Play | None = None,
     colour: bool | None = None,
 ) -> Text:
-    """The board in the numbering of the `bottom` player (by default the one on roll), with the score and cube beside it.
+    """The board in the numbering of the `bottom` player (by default the one on roll), with score and cube beside it.
 
     `marks` is the play that led here: its checkers are bracketed, and the places they left are dotted.
     """
@@ -85,7 +85,7 @@ class _Drawing:
         return Text(self.look.checkers[side], _CHECKER_STYLES[side])
 
     def _edge(self, corners: str) -> Text:
-        left, joint, right = corners
+        left, joint, right = list(corners)
         line = self.look.frame[2]
         return Text(f"{left}{line * 18}{joint}{line * 3}{joint}{line * 18}{right}", f"{_FRAME} {_FELT}")
 
@@ -109,8 +109,8 @@ class _Drawing:
         if level == HEIGHT - 1 and count > HEIGHT:
             face.plain = str(count)
         arrived = level >= min(count, HEIGHT) - self.moved[point]
-        before, after = "()" if arrived else "  "
-        return Text.assemble((before * (len(face) == 1), _MARK), face, (after * (len(face) == 1) or " ", _MARK))
+        before, after = ("(", ")") if arrived else (" ", " ")
+        return Text.assemble((before if len(face) == 1 else "", _MARK), face, (after, _MARK))
 
 
 def _numbers(points: range) -> Text:
@@ -131,7 +131,7 @@ def _notes(situation: Situation, bottom: int, names: Sequence[str] | None, drawi
         score = situation.score[player]
         has_score = situation.length or any(situation.score)
         notes[first_row] = Text.assemble(drawing.checker(side), " ", name, f", score {score}" if has_score else "")
-        counts = f"{pips[view]} pips" + (f", {off[view]} off" if off[view] else "")
+        counts = f"{pips[view]} pip{'s' * (pips[view] != 1)}" + (f", {off[view]} off" if off[view] else "")
         notes[first_row + 1] = Text(counts + (f", owns the {situation.cube}-cube" * (situation.cube_owner == player)))
         notes[first_row + 2] = Text(_doing(situation, player), "bold")
     return notes

@@ -1,6 +1,7 @@
 """The three ways to write a position on one line: Position ID, GNUbg ID and XGID."""
 
 import base64
+import operator
 import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -51,11 +52,13 @@ _MATCH_ID_BITS = {
     "score_1": 15,
     "no_jacoby": 1,
 }
+# A point's bits in a Position ID, the last bit first. The other side's checkers count as none.
+_RUNS = {count: "0" + "1" * count for count in range(-CHECKERS, CHECKERS + 1)}
 _CENTRED, _PLAYING, _OVER = 3, 1, 2
 
 
 def turned_round(points: Sequence[int]) -> Points:
-    return tuple(-count for count in points[BAR::-1])
+    return tuple(map(operator.neg, points[BAR::-1]))
 
 
 def read_id(text: str) -> tuple[Points, Fields]:
@@ -82,10 +85,8 @@ def _from_bits(bits: int, size: int) -> str:
 
 
 def position_id(points: Points) -> str:
-    bits = 0
-    for count in (*points[BAR:0:-1], *(-count for count in points[:BAR])):  # from the last bit to the first
-        bits = ((bits + 1) << (count + 1)) - 1 - (1 << count) if count > 0 else bits << 1
-    return _from_bits(bits, 10)
+    runs = [_RUNS[count] for count in points[BAR:0:-1]] + [_RUNS[-count] for count in points[:BAR]]
+    return _from_bits(int("".join(runs), 2), 10)
 
 
 def _read_position_id(letters: str) -> Points:

@@ -74,7 +74,7 @@ def steps_between(points: Points, goal: Points, dice: tuple[int, ...]) -> tuple[
     if points == goal:
         return ()
     # Moving the rearmost checker first never makes a later step illegal, so only the order of the dice is open.
-    source = next((point for point in range(BAR, OFF, -1) if points[point] > max(goal[point], 0)), None)
+    source = next((point for point in range(BAR, OFF, -1) if points[point] > 0 and points[point] > goal[point]), None)
     if source is None:
         return None
     best = None
