@@ -1,0 +1,126 @@
+"""The bot's advice on a situation, as a table, as one line or as JSON."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rich.text import Text
+
+from bgai.engine.bot import Bot, Chances, CubeDecision, RankedPlay
+from bgai.errors import InputError
+from bgai.game import Dice, Play, Situation, format_dice
+
+SHOWN_PLAYS = 8
+
+Advice = list[RankedPlay] | CubeDecision
+
+_CHANCES_HEADING = "".join(f"{heading:>7}" for heading in ("Win", "W gam", "W bg", "L gam", "L bg"))
+
+
+def read_question(text: str, dice: Dice | None) -> Situation:
+    """An ID's situation, with `dice` in place of its own."""
+    situation = Situation.from_id(text)
+    if situation.position.result:
+        raise InputError("that game is over: one side has borne off every checker")
+    return situation.replace(dice=dice, beavered=False) if dice else situation
+
+
+def advise(bot: Bot, situations: Sequence[Situation], plies: int) -> list[Advice]:
+    """Ranked plays for those with dice, and the cube decision for the rest."""
+    rolled, unrolled = [each for each in situations if each.dice], [each for each in situations if not each.dice]
+    plays = iter(bot.rank_plays_many(rolled, plies) if rolled else [])
+    cubes = iter(bot.cube_decisions(unrolled, plies) if unrolled else [])
+    return [next(plays) if each.dice else next(cubes) for each in situations]
+
+
+def play_text(play: Play) -> str:
+    return str(play) or "no move"
+
+
+def advice_json(situation: Situation, advice: Advice, plies: int, top: int | None) -> dict[str, Any]:
+    answer: dict[str, Any] = {"id": situation.gnubg_id, "xgid": situation.xgid, "dice": situation.dice, "plies": plies}
+    if isinstance(advice, CubeDecision):
+        names = (
+            "double",
+            "take",
+            "beaver",
+            "too_good",
+            "available",
+            "verdict",
+            "no_double",
+            "double_take",
+            "double_pass",
+        )
+        cube = {name: getattr(advice, name) for name in names}
+        return answer | {"cube": cube, "probabilities": advice.outcomes._asdict()}
+    plays = [
+        {
+            "play": str(ranked.play),
+            "after": ranked.play.after.id,
+            "equity": ranked.equity,
+            "loss": ranked.loss,
+            "plies": ranked.plies,
+            "probabilities": ranked.outcomes._asdict(),
+        }
+        for ranked in advice[:top]
+    ]
+    return answer | {"plays": plays}
+
+
+def advice_line(situation: Situation, advice: Advice, top: int) -> str:
+    """Tab-separated: the ID, then the roll and each play with its equity, or the verdict and the three equities."""
+    if isinstance(advice, CubeDecision):
+        equities = advice.no_double, advice.double_take, advice.double_pass
+        fields = ["cube", advice.verdict, *map(_signed, equities)]
+    else:
+        fields = [format_dice(advice[0].play.dice)]
+        fields += [field for ranked in advice[:top] for field in (play_text(ranked.play), _signed(ranked.equity))]
+    return "\t".join([situation.gnubg_id, *fields])
+
+
+def advice_text(situation: Situation, advice: Advice, top: int) -> Text:
+    lines = _cube_lines(situation, advice) if isinstance(advice, CubeDecision) else _play_lines(advice, top)
+    return Text("\n").join(lines)
+
+
+def _play_lines(ranking: list[RankedPlay], top: int) -> list[Text]:
+    shown = ranking[:top]
+    width = max(len("Play"), *(len(play_text(ranked.play)) for ranked in shown))
+    lines = [Text(f"     {'Play':<{width}}  Equity   Loss{_CHANCES_HEADING} Ply", "dim")]
+    for number, ranked in enumerate(shown, 1):
+        loss = f"{ranked.loss:.3f}" if number > 1 else ""
+        row = f"{number:>3}. {play_text(ranked.play):<{width}} {_signed(ranked.equity):>7} {loss:>6}"
+        lines.append(Text(f"{row}{_chances(ranked.outcomes)} {ranked.plies:>3}", "bold" if number == 1 else ""))
+    if len(ranking) > top:
+        lines.append(Text(f"     and {len(ranking) - top} more", "dim"))
+    return lines
+
+
+def _cube_lines(situation: Situation, decision: CubeDecision) -> list[Text]:
+    lines = [
+        Text(f"{'':<16}{_CHANCES_HEADING} Ply", "dim"),
+        Text(f"{'Doubler' if situation.doubled else 'On roll':<16}{_chances(decision.outcomes)} {decision.plies:>3}"),
+        Text(f"{'':<16} Equity", "dim"),
+    ]
+    if not decision.available and not situation.doubled:
+        lines.append(Text(f"{'Roll':<16}{_signed(decision.no_double):>7}"))
+        return [*lines, Text(f"{decision.verdict}: {situation.cube_refusal}", "bold")]
+    word = "redouble" if decision.redouble else "double"
+    equities = {
+        f"No {word}": decision.no_double,
+        f"{word.capitalize()}, take": decision.double_take,
+        f"{word.capitalize()}, pass": decision.double_pass,
+    }
+    lines += [Text(f"{label:<16}{_signed(equity):>7}") for label, equity in equities.items()]
+    lines.append(Text(decision.verdict, "bold"))
+    if situation.doubled:
+        answer = "beaver" if decision.beaver else "take" if decision.take else "pass"
+        lines.append(Text(f"The double is on offer: {answer}", "bold"))
+    return lines
+
+
+def _chances(chances: Chances) -> str:
+    return "".join(f"{chance:>7.1%}" for chance in chances)
+
+
+def _signed(equity: float) -> str:
+    return f"{equity:+z.3f}"

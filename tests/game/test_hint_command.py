@@ -1,0 +1,136 @@
+import io
+import itertools
+import json
+import subprocess
+import sys
+import threading
+from types import SimpleNamespace
+
+import pytest
+
+from bgai.cli import main
+from bgai.game import Position
+
+START = "4HPwATDgc/ABMA"
+TOO_GOOD = "XGID=cBBBCCC-----d------dd-----:0:0:1:00:0:0:0:0:10"
+LAST_ROLL = "XGID=--A--A------------------a-:{cube}:1:{dice}:0:0:0:0:10"  # wins 19 times in 36: double, take
+
+
+@pytest.fixture
+def hint(capsys, monkeypatch):
+    def run(*arguments, stdin=b"", status=0):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        assert main(["hint", "--plies", "0", *arguments]) == status
+        return capsys.readouterr()
+
+    return run
+
+
+def test_the_board_comes_first_and_then_the_ranked_plays(hint):
+    out = hint(START, "--dice", "3-1", "--top", "3").out
+    assert out.isascii() and "\x1b" not in out
+    assert out.index("167 pips") < out.index("1. 8/5 6/5") < out.index("and 13 more")
+
+
+def test_json_lists_every_play_best_first(hint):
+    plays = json.loads(hint(START, "--dice", "3 1", "--json").out)["plays"]
+    assert {play["after"] for play in plays} == {play.after.id for play in Position.start().plays((3, 1))}
+    assert (plays[0]["play"], plays[0]["loss"]) == ("8/5 6/5", 0)
+    assert [play["loss"] for play in plays] == pytest.approx([plays[0]["equity"] - play["equity"] for play in plays])
+    assert 0.5 < plays[0]["probabilities"]["win"] < 0.6
+
+
+def test_the_dice_come_from_the_id_unless_given(hint):
+    xgid = "-b----E-C---eE---c-e----B-:0:0:1:61:0:0:0:5:10"  # without its prefix, it looks like an option
+    assert json.loads(hint(xgid, "--json").out)["dice"] == [6, 1]
+    assert json.loads(hint(xgid, "--dice", "24", "--json").out)["dice"] == [4, 2]
+
+
+@pytest.mark.parametrize(
+    ("text", "double", "take", "words"),
+    [
+        (START, False, True, "No double, take"),
+        (TOO_GOOD, False, False, "Too good to double, pass"),
+        (LAST_ROLL.format(cube="0:0", dice="00"), True, True, "Double, take"),
+        (LAST_ROLL.format(cube="0:0", dice="D"), True, True, "The double is on offer: take"),
+        (LAST_ROLL.format(cube="1:-1", dice="00"), False, True, "the opponent owns the cube"),
+    ],
+)
+def test_the_cube_before_the_roll(hint, text, double, take, words):
+    cube = json.loads(hint(text, "--json").out)["cube"]
+    assert cube["double"] is double and cube["take"] is take
+    assert words in hint(text).out.splitlines()[-1]
+
+
+def test_an_unplayable_roll(hint):
+    assert "1. no move" in hint("tm3AA0C2bcADQA", "--dice", "64").out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["nonsense"], "not a Position ID"),
+        (["YAAAgH//AAAAAA"], "impossible"),
+        ([START, "--dice", "71"], "not a roll"),
+        (["-", "--dice", "3"], "not a roll"),
+        (["XGID=-A------------------------:0:0:1:00:0:0:0:0:10"], "game is over"),
+        ([START, "--net", "no-such-net"], "no-such-net"),
+    ],
+)
+def test_bad_input_gets_one_line(hint, arguments, cause):
+    out, err = hint(*arguments, status=1)
+    assert out == "" and cause in err and err.count("\n") == 1
+
+
+def test_a_bad_line_is_reported_by_number_and_the_rest_are_answered(hint):
+    lines = [f"{START} 61", "", "# a comment", "\x1b[2J\udcff", "x" * 200_000, f"{START} 77", TOO_GOOD, START]
+    out, err = hint("-", "--json", stdin="\n".join(lines).encode(errors="surrogateescape"), status=1)
+    answers = [json.loads(line) for line in out.splitlines()]
+    kinds = [(answer["line"], *{"plays", "cube", "error"} & set(answer)) for answer in answers]
+    assert kinds == [(1, "plays"), (4, "error"), (5, "error"), (6, "error"), (7, "cube"), (8, "cube")]
+    assert [line[:13] for line in err.splitlines()] == ["bgai: line 4:", "bgai: line 5:", "bgai: line 6:"]
+    assert "\x1b" not in err
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_list_reads_the_same_however_it_was_saved_or_arrives(capsys, monkeypatch, encoding, line_end):
+    content = io.BytesIO(f"{START}{line_end}{line_end}{START},6-1{line_end}".encode(encoding))
+    monkeypatch.setattr(sys, "stdin", SimpleNamespace(buffer=SimpleNamespace(read1=lambda _: content.read(5))))
+    assert main(["hint", "-", "--plies", "0", "--dice", "31", "--json"]) == 0
+    answers = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    assert [(answer["line"], answer["dice"]) for answer in answers] == [(1, [3, 1]), (3, [6, 1])]
+
+
+def test_a_program_gets_each_answer_before_it_asks_again():
+    command = [sys.executable, "-m", "bgai", "hint", "-", "--plies", "0"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, text=True, **pipes) as process:
+        deadline = threading.Timer(300, process.kill)
+        deadline.start()
+        try:
+            for question, expected in (f"{START} 31", "8/5 6/5"), ("oops", "line 2"), (START, "No double, take"):
+                print(question, file=process.stdin, flush=True)
+                assert expected in process.stdout.readline()
+        finally:
+            deadline.cancel()
+    assert process.returncode == 1
+
+
+def test_ten_thousand_ids_stream_in_flat_memory(monkeypatch):
+    first = Position.start().plays((2, 1))
+    second = (play.after for each in first for dice in ((3, 3), (4, 2), (2, 2)) for play in each.after.plays(dice))
+    ids = [position.id for position in second]
+    blocks = (itertools.islice(itertools.cycle(ids), start, start + 1000) for start in range(0, 10_000, 1000))
+    answered, held = itertools.count(), []
+
+    def read1(_):
+        held.append(sys.getallocatedblocks())
+        return "".join(f"{text}{' 65' * (number % 4 == 0)}\n" for number, text in enumerate(next(blocks, []))).encode()
+
+    sink = SimpleNamespace(write=lambda text: text == "\n" and next(answered), flush=lambda: None)
+    monkeypatch.setattr(sys, "stdin", SimpleNamespace(buffer=SimpleNamespace(read1=read1)))
+    monkeypatch.setattr(sys, "stdout", sink)
+    assert main(["hint", "-", "--plies", "0"]) == 0
+    assert next(answered) == 10_000
+    assert held[-1] - held[2] < 4000  # keeping anything for each line would add 8,000 or more
