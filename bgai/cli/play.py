@@ -1,0 +1,104 @@
+"""`bgai play`: a match or money session against the bot, in the terminal."""
+
+import os
+import secrets
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from bgai.cli.common import NetOption
+from bgai.cli.hint import IdCommand
+from bgai.errors import InputError
+
+if TYPE_CHECKING:
+    from bgai.cli.play_sitting import Sitting
+
+app = typer.Typer()
+
+DEFAULT_LENGTH = 5
+DEFAULT_PLIES = 2
+
+
+@app.command(cls=IdCommand)
+def play(
+    start: Annotated[
+        str | None,
+        typer.Argument(metavar="[ID]", help="Start from this Position ID, GNUbg ID or XGID, with you to act."),
+    ] = None,
+    length: Annotated[
+        int | None,
+        typer.Option(min=0, max=25, metavar="N", help="Points to win; 0 is money play. Default: 5, or the ID's."),
+    ] = None,
+    no_cube: Annotated[bool, typer.Option("--no-cube", help="Play without the doubling cube.")] = False,
+    jacoby: Annotated[bool, typer.Option("--jacoby", help="Money play where gammons need a turned cube.")] = False,
+    beavers: Annotated[bool, typer.Option("--beavers", help="Money play with beavers and raccoons.")] = False,
+    reroll_opening: Annotated[
+        bool, typer.Option("--reroll-opening", help="The starter throws afresh instead of playing the opening dice.")
+    ] = False,
+    plies: Annotated[
+        int | None, typer.Option(min=0, max=3, metavar="P", help="The bot's lookahead; 0 is the bare net. Default: 2.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(min=0, metavar="S", help="Seed of the dice. Default: random.")] = None,
+    manual_dice: Annotated[bool, typer.Option("--manual-dice", help="Type both sides' dice yourself.")] = False,
+    resume: Annotated[bool, typer.Option("--resume", help="Pick up the match that was left last.")] = False,
+    save: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the match to this .mat file too.")] = None,
+    name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="Your name in the record.")] = None,
+    net: NetOption = None,
+) -> None:
+    """Play backgammon against the bot."""
+    from bgai.cli.play_sitting import Sitting, last_left
+    from bgai.cli.play_table import Table
+    from bgai.cli.play_terminal import Terminal
+    from bgai.engine.bot import Bot
+
+    terminal = Terminal()
+    switches = no_cube, jacoby, beavers, reroll_opening, manual_dice
+    describes_a_match = any(switches) or any(value is not None for value in (start, length, seed, name))
+    if resume and describes_a_match:
+        raise InputError("--resume keeps the match's own rules and dice: only --plies, --net and --save go with it")
+    if resume:
+        sitting: Sitting | None = last_left()
+        if sitting is None:
+            raise InputError("there is no unfinished match to pick up")
+    else:
+        sitting = terminal.offer_to_resume() if sys.stdin.isatty() and not describes_a_match else None
+    if sitting is None:
+        rules = {"cube": not no_cube, "jacoby": jacoby, "beavers": beavers, "reroll_opening": reroll_opening}
+        sitting = _new_sitting(start, length, rules, name or "You")
+        sitting = replace(sitting, seed=secrets.randbits(32) if seed is None else seed, manual_dice=manual_dice)
+    if plies is not None:
+        sitting.plies = plies
+    if net is not None:
+        sitting.net = os.path.abspath(os.path.expanduser(net))
+    if save is not None:
+        sitting.record_to(save)
+    Table(sitting, Bot.load(sitting.net), terminal).run()
+
+
+def _new_sitting(start: str | None, length: int | None, rules: dict[str, Any], name: str) -> "Sitting":
+    from bgai.cli.play_sitting import BOT_NAME, Sitting
+    from bgai.game import Match, Rules, Situation
+
+    if start is None:
+        if length is None:
+            length = 0 if rules["jacoby"] or rules["beavers"] else DEFAULT_LENGTH
+        return Sitting(Match(Rules(length, **rules), (BOT_NAME, name)), human=1, plies=DEFAULT_PLIES)
+    given = Situation.from_id(start)
+    length = given.length if length is None else length
+    chosen = Rules(length, **rules)  # refuses options that do not go together
+    if not chosen.cube and (given.cube > 1 or given.doubled):
+        raise InputError("--no-cube does not fit that ID, where the cube has been turned")
+    money_cube = chosen.cube and not length
+    situation = given.replace(
+        length=length,
+        crawford=given.crawford and length == given.length,
+        jacoby=money_cube and (given.jacoby or chosen.jacoby),
+        beavers=money_cube and (given.beavers or chosen.beavers),
+        max_cube=given.max_cube if chosen.cube else 1,
+    )
+    names = (BOT_NAME, name) if situation.to_act else (name, BOT_NAME)
+    match = Match.from_situation(situation, names, reroll_opening=chosen.reroll_opening)
+    return Sitting(match, human=situation.to_act, plies=DEFAULT_PLIES)

@@ -1,0 +1,118 @@
+"""A terminal match with its settings, kept on disk so that it can be left and picked up."""
+
+import json
+import time
+import uuid
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bgai.engine.dice import DiceStreams
+from bgai.errors import InputError
+from bgai.files import data_folder, write_atomically
+from bgai.game import Match, MatchFormatError
+from bgai.game.errors import quoted
+from bgai.records import write_mat
+
+BOT_NAME = "bgai"
+FORMAT = "bgai-terminal-match"
+VERSION = 1
+
+_SETTINGS: dict[str, tuple[type, ...]] = {
+    "human": (int,),
+    "plies": (int,),
+    "seed": (int,),
+    "manual_dice": (bool,),
+    "net": (str, type(None)),
+    "record": (str, type(None)),
+}
+
+
+def _unfinished_folder() -> Path:
+    return data_folder() / "terminal" / "unfinished"
+
+
+def _fresh_name() -> str:
+    return f"{time.strftime('%Y-%m-%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
+
+
+@dataclass
+class Sitting:
+    match: Match
+    human: int
+    plies: int
+    seed: int = 0
+    manual_dice: bool = False
+    net: str | None = None
+    record: str | None = None  # the .mat file that the player asked for
+    kept_at: Path | None = None
+    # New at each start, so that two terminals on one match fork it and never overwrite each other.
+    _name: str = field(default_factory=_fresh_name, init=False)
+
+    def next_throw(self) -> tuple[int, int]:
+        """A function of the seed, the game and the turn, so that neither undoing nor leaving changes the dice."""
+        streams, games = DiceStreams(self.seed), self.match.games
+        if self.match.phase == "opening":
+            first, second = streams.opening([len(games)])[0].tolist()
+        else:
+            turn = sum(action.kind == "roll" for action in games[-1].actions)
+            first, second = streams.throw([len(games) - 1], turn)[0].tolist()
+        return first, second
+
+    def keep(self) -> None:
+        saved = {"format": FORMAT, "version": VERSION, **{name: getattr(self, name) for name in _SETTINGS}}
+        path = _unfinished_folder() / f"{self._name}.json"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, json.dumps(saved | {"match": self.match.to_dict()}).encode())
+        if self.kept_at != path:
+            self.forget()
+        self.kept_at = path
+
+    def forget(self) -> None:
+        if self.kept_at:
+            self.kept_at.unlink(missing_ok=True)
+        self.kept_at = None
+
+    def record_to(self, path: Path) -> None:
+        """Choose the .mat file. Never one that holds something else."""
+        try:
+            path = path.expanduser().resolve()
+        except (ValueError, RuntimeError) as error:
+            raise InputError(f"{quoted(str(path))} cannot be a file name") from error
+        if path.exists() and str(path) != self.record:
+            raise InputError(f"{path} already exists: choose another name")
+        if not path.parent.is_dir():
+            raise InputError(f"there is no folder {path.parent}")
+        self.record = str(path)
+
+    def write_record(self) -> Path:
+        """Write the .mat file: where the player asked, or else in the data folder."""
+        path = Path(self.record) if self.record else data_folder() / "terminal" / f"{self._name}.mat"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, write_mat(self.match, {"EventDate": time.strftime("%Y.%m.%d")}).encode())
+        return path
+
+
+def last_left() -> Sitting | None:
+    paths = list(_unfinished_folder().glob("*.json"))
+    if not paths:
+        return None
+    path = max(paths, key=lambda each: each.stat().st_mtime_ns)
+    try:
+        return _read(path)
+    except MatchFormatError as error:
+        raise MatchFormatError(f"{path}: {error}") from error
+
+
+def _read(path: Path) -> Sitting:
+    try:
+        saved = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise MatchFormatError("the saved match is damaged; delete it to reach older ones") from error
+    if not isinstance(saved, dict) or saved.get("format") != FORMAT or not isinstance(saved.get("version"), int):
+        raise MatchFormatError("this is not a saved bgai match")
+    if saved["version"] > VERSION:
+        raise MatchFormatError("a newer bgai saved this match: upgrade bgai")
+    settings = {name: saved.get(name, ...) for name in _SETTINGS}
+    if not all(isinstance(settings[name], kinds) for name, kinds in _SETTINGS.items()) or saved["human"] not in (0, 1):
+        raise MatchFormatError("the saved match is damaged: its settings are missing or of the wrong kind")
+    return Sitting(Match.from_dict(saved.get("match")), kept_at=path, **settings)
