@@ -1,0 +1,1 @@
+"""The board in the browser, and the JSON API behind it."""

@@ -1,0 +1,66 @@
+// Shows the page that the address names.
+
+import { ApiError } from "./api.js";
+import { card, html, link, show, toast } from "./dom.js";
+import { analysePage } from "./pages/analyse.js";
+import { drillsPage } from "./pages/drills.js";
+import { historyPage } from "./pages/history.js";
+import { homePage } from "./pages/home.js";
+import { matchPage } from "./pages/match.js";
+import { reviewPage } from "./pages/review.js";
+import { acceptDroppedFiles } from "./parts/importer.js";
+import { openPreferences } from "./parts/preferences.js";
+
+// Each page is called with its container, the rest of its address, and a signal that fires when it is left.
+const PAGES = new Map([
+  ["home", homePage],
+  ["match", matchPage],
+  ["review", reviewPage],
+  ["analyse", analysePage],
+  ["history", historyPage],
+  ["drills", drillsPage],
+]);
+let visit = new AbortController();
+
+async function route() {
+  visit.abort();
+  visit = new AbortController();
+  const [, first, ...rest] = location.hash.split("/");
+  const name = PAGES.has(first) ? first : "home";
+  for (const tab of document.querySelectorAll("nav a")) {
+    tab.ariaCurrent = tab.dataset.pages.split(" ").includes(name) ? "page" : null;
+  }
+  document.title = name === "home" ? "bgai" : `${name[0].toUpperCase()}${name.slice(1)} · bgai`;
+  document.querySelector("dialog")?.close();
+  const page = html("div", { class: `page ${name}` });
+  show(document.querySelector("main"), page).focus({ preventScroll: true });
+  window.scrollTo(0, 0);
+  try {
+    await PAGES.get(name)(page, unescaped(rest.join("/")), visit.signal);
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    page.className = "page";
+    show(page, card("That did not work", html("p", { role: "alert" }, error.message), link("Back to the start", "#/")));
+  }
+}
+
+function unescaped(text) {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+// Any request may be refused, and the server's message is written for the user.
+window.addEventListener("unhandledrejection", (event) => {
+  if (!(event.reason instanceof ApiError)) return;
+  event.preventDefault();
+  toast(event.reason.message, "error");
+});
+// After a mouse click, Space belongs to the game again, and not to the button that was clicked.
+document.addEventListener("click", (event) => event.detail > 0 && event.target.closest("button")?.blur());
+window.addEventListener("hashchange", route);
+document.getElementById("settings").addEventListener("click", openPreferences);
+acceptDroppedFiles();
+route();

@@ -1,0 +1,103 @@
+// Builds elements. Strings always become text nodes, so nothing a user typed is ever read as markup.
+
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes ?? {})) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+  }
+  return show(element, children);
+}
+
+export const html = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+/** Replace an element's children. Arrays are flattened, and false, null and undefined are left out. */
+export function show(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter((child) => child != null && child !== false));
+  return element;
+}
+
+export const button = (label, onclick, attributes) => html("button", { type: "button", onclick, ...attributes }, label);
+
+export const link = (label, href, attributes) => html("a", { href, ...attributes }, label);
+
+export const card = (title, ...children) =>
+  html("section", { class: "card", "aria-label": title }, html("h2", {}, title), children);
+
+export const field = (label, control) => html("label", { class: "field" }, html("span", {}, label), control);
+
+export function checkbox(label, attributes) {
+  return html("label", { class: "check" }, html("input", { type: "checkbox", ...attributes }), label);
+}
+
+/** `options` are [value, label] pairs. */
+export function select(options, chosen, attributes) {
+  const option = ([value, label]) => html("option", { value, selected: String(value) === String(chosen) }, label);
+  return html("select", attributes, options.map(option));
+}
+
+/** Radio buttons drawn as a row of chips. */
+export function chips(legend, name, options, chosen) {
+  const chip = ([value, label]) =>
+    html(
+      "label",
+      {},
+      html("input", { type: "radio", name, value, checked: String(value) === String(chosen) }),
+      html("span", {}, label),
+    );
+  return html("fieldset", { class: "chips" }, html("legend", {}, legend), options.map(chip));
+}
+
+export function grid(headings, rows, attributes) {
+  const head = html(
+    "tr",
+    {},
+    headings.map((heading) => html("th", { scope: "col" }, heading)),
+  );
+  return html("table", attributes, html("thead", {}, head), html("tbody", {}, rows));
+}
+
+export const row = (cells, attributes) =>
+  html(
+    "tr",
+    attributes,
+    cells.map((cell) => html("td", {}, cell)),
+  );
+
+/** Open a modal dialog. It leaves the page when it closes. */
+export function dialog(title, ...children) {
+  const close = button("×", () => element.close(), { class: "close", "aria-label": "Close" });
+  const element = html("dialog", { "aria-label": title, onclose: () => element.remove() });
+  document.body.append(show(element, html("h2", {}, title), children, close));
+  element.showModal();
+  return element;
+}
+
+/** Say something to screen readers. */
+export function announce(text) {
+  const log = document.getElementById("announcements");
+  log.append(html("p", {}, text));
+  while (log.children.length > 6) log.firstChild.remove();
+}
+
+export function toast(text, kind = "note") {
+  const element = html("p", { class: `toast ${kind}`, role: kind === "error" ? "alert" : "status" }, text);
+  show(document.getElementById("toasts"), element);
+  setTimeout(() => element.remove(), kind === "error" ? 8000 : 3000);
+}
+
+/** Page-wide shortcuts, which stand aside for dialogs, text fields and a focused control's own keys. */
+export function onKeys(signal, handle) {
+  const listener = (event) => {
+    if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (document.querySelector("dialog[open]")) return;
+    if (event.target.closest("input:not([type=checkbox]), select, textarea")) return;
+    const activates = event.key === "Enter" || event.key === " ";
+    if (activates && event.target.closest("button, a, summary, input")) return;
+    if (event.repeat && !event.key.startsWith("Arrow")) return;
+    if (handle(event.key.length === 1 ? event.key.toLowerCase() : event.key)) event.preventDefault();
+  };
+  document.addEventListener("keydown", listener, { signal });
+}

@@ -1,0 +1,104 @@
+// Starting a match, or going back to one.
+
+import { get, post } from "../api.js";
+import { button, card, checkbox, chips, field, html, link, select, show } from "../dom.js";
+import { count, date, matchTitle } from "../format.js";
+import { filePicker } from "../parts/importer.js";
+import { changeSettings, settings } from "../settings.js";
+
+const LENGTHS = Array.from({ length: 26 }, (_, length) => [length, matchTitle(length)]);
+
+function netPicker(checkpoints, chosen) {
+  const picker = select([["", "The default net"]], "", { name: "checkpoint" });
+  for (const run of new Set(checkpoints.map((checkpoint) => checkpoint.run))) {
+    const option = ({ id, name, games }) =>
+      html("option", { value: id, selected: id === chosen }, `${run}: ${name} (${count(games, "game")})`);
+    picker.append(html("optgroup", { label: run }, checkpoints.filter((each) => each.run === run).map(option)));
+  }
+  return field("Net", picker);
+}
+
+/** `position` is an ID to start from, which brings its own score and rules. */
+function newMatchForm({ levels, checkpoints }, position) {
+  const last = settings.newMatch;
+  const about = html("p", { class: "muted small about" });
+  const rule = (label, name) => checkbox(label, { name, checked: last[name] });
+  const form = html(
+    "form",
+    { class: "stack", onchange: adjust, onsubmit: start },
+    chips(
+      "Opponent",
+      "level",
+      levels.map(({ id, name }) => [id, name]),
+      last.level,
+    ),
+    about,
+    checkpoints.length > 0 && netPicker(checkpoints, last.checkpoint),
+    html(
+      "div",
+      { class: "pair" },
+      field("Your name", html("input", { name: "player", value: last.name, maxlength: 40, autocomplete: "nickname" })),
+      !position && field("Play", select(LENGTHS, last.length, { name: "points" })),
+    ),
+    position
+      ? html("p", { class: "small" }, "You have the bottom side of ", html("code", {}, position))
+      : html(
+          "div",
+          { class: "line wrap" },
+          rule("Doubling cube", "cube"),
+          rule("Jacoby rule", "jacoby"),
+          rule("Beavers", "beavers"),
+        ),
+    button("Start the match", null, { type: "submit", class: "primary large" }),
+  );
+  const inputs = form.elements;
+
+  function adjust() {
+    about.textContent = levels.find(({ id }) => id === inputs.level.value)?.description ?? "";
+    if (!position)
+      inputs.jacoby.disabled = inputs.beavers.disabled = inputs.points.value !== "0" || !inputs.cube.checked;
+  }
+
+  async function start(event) {
+    event.preventDefault();
+    const values = new FormData(form);
+    const who = {
+      name: values.get("player"),
+      level: values.get("level"),
+      checkpoint: values.get("checkpoint") || null,
+    };
+    const switches = Object.fromEntries(["cube", "jacoby", "beavers"].map((name) => [name, values.has(name)]));
+    const rules = position ? {} : { length: Number(values.get("points")), ...switches };
+    changeSettings({ newMatch: { ...last, ...who, ...rules } });
+    event.submitter.disabled = true;
+    try {
+      location.hash = `#/match/${(await post("matches", { ...who, ...rules, position: position || null })).id}`;
+    } finally {
+      event.submitter.disabled = false;
+    }
+  }
+
+  adjust();
+  return form;
+}
+
+function unfinished(matches) {
+  const item = ({ id, names, score, length, updated }) => {
+    const words = [
+      html("bdi", {}, names[0]),
+      html("small", { class: "muted" }, `${matchTitle(length)} · ${date(updated)}`),
+    ];
+    return html("li", {}, link([html("span", {}, words), html("b", {}, `${score[1]}–${score[0]}`)], `#/match/${id}`));
+  };
+  const open = matches.filter(({ over }) => !over).slice(0, 5);
+  return open.length > 0 && card("Go on with a match", html("ul", { class: "resume" }, open.map(item)));
+}
+
+export async function homePage(page, position) {
+  const [opponents, { matches }] = await Promise.all([get("opponents"), get("matches")]);
+  show(
+    page,
+    card(position ? "Play on from a position" : "New match", newMatchForm(opponents, position)),
+    html("aside", {}, unfinished(matches), card("Review one of your own matches", filePicker())),
+  );
+}

@@ -1,0 +1,60 @@
+// Line charts: winning chances through a game, and PR over time.
+
+import { svg } from "../dom.js";
+import { gradeClass, percent } from "../format.js";
+
+const MARGIN = { left: 38, right: 10, top: 10, bottom: 10 };
+
+function axes({ width, height, size, ticks, label, describe }) {
+  const x = (index) => MARGIN.left + (width - MARGIN.left - MARGIN.right) * (size > 1 ? index / (size - 1) : 0.5);
+  const y = (value) => height - MARGIN.bottom - ((height - MARGIN.top - MARGIN.bottom) * value) / ticks.at(-1);
+  const rule = (tick) => [
+    svg("path", { class: "rule", d: `M${MARGIN.left} ${y(tick)}H${width - MARGIN.right}` }),
+    svg("text", { x: MARGIN.left - 6, y: y(tick) }, describe(tick)),
+  ];
+  const attributes = { class: "chart", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label };
+  const path = (values) => `M${values.map((value, index) => `${x(index)} ${y(value)}`).join("L")}`;
+  return { x, y, path, element: svg("svg", attributes, ticks.map(rule)) };
+}
+
+/** `player`'s winning chances after each of a game's decisions. A click calls `choose` with the nearest one. */
+export function chancesChart(decisions, { player, name, current, choose }) {
+  const values = decisions.map(({ chance }) => (player === 0 ? chance : 1 - chance));
+  const label = `Winning chances of ${name}, from ${percent(values[0] ?? 0.5)} to ${percent(values.at(-1) ?? 0.5)}`;
+  const describe = (tick) => `${100 * tick}%`;
+  const [width, height, size] = [360, 120, values.length];
+  const { x, y, path, element } = axes({ width, height, size, ticks: [0, 0.5, 1], label, describe });
+  if (!size) return element;
+  element.append(
+    svg("path", { class: "area", d: `${path(values)}V${y(0)}H${x(0)}Z` }),
+    svg("path", { class: "line", d: path(values) }),
+  );
+  if (current != null) element.append(svg("path", { class: "cursor", d: `M${x(current)} ${y(0)}V${y(1)}` }));
+  decisions.forEach((decision, index) => {
+    const classes = `dot ${gradeClass(decision.grade)} ${decision.player === player ? "" : "theirs"}`;
+    if (decision.grade) element.append(svg("circle", { class: classes, cx: x(index), cy: y(values[index]), r: 4 }));
+  });
+  element.addEventListener("click", (event) => {
+    const spot = new DOMPoint(event.clientX, event.clientY).matrixTransform(element.getScreenCTM().inverse());
+    const distances = values.map((_, index) => Math.abs(x(index) - spot.x) - (decisions[index].grade ? 4 : 0));
+    choose(distances.indexOf(Math.min(...distances)));
+  });
+  return element;
+}
+
+/** `points` are {pr, decisions, title}, oldest first. The line is the PR of the last ten matches together. */
+export function progressChart(points, width) {
+  const top = 10 * Math.ceil(Math.max(1, ...points.map(({ pr }) => pr)) / 10);
+  const label = `PR in ${points.length} matches, from ${points[0].pr.toFixed(1)} to ${points.at(-1).pr.toFixed(1)}`;
+  const shape = { width, height: 170, size: points.length, ticks: [0, top / 2, top], label, describe: String };
+  const { x, y, path, element } = axes(shape);
+  const sum = (values) => values.reduce((total, value) => total + value, 0);
+  const trend = points.map((_, index) => {
+    const recent = points.slice(Math.max(0, index - 9), index + 1);
+    return sum(recent.map(({ pr, decisions }) => pr * decisions)) / sum(recent.map(({ decisions }) => decisions));
+  });
+  const dot = ({ pr, title }, index) =>
+    svg("circle", { class: "dot", cx: x(index), cy: y(pr), r: 4 }, svg("title", {}, title));
+  element.append(svg("path", { class: "line", d: path(trend) }), ...points.map(dot));
+  return element;
+}

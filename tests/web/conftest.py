@@ -1,0 +1,74 @@
+import json
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from web_helpers import CHROMIUM_FLAGS, Player, serving
+
+from bgai.web.opponents import Nets
+from bgai.web.server import warm_up
+
+PATIENCE = 90_000  # milliseconds
+
+
+@pytest.fixture(scope="session")
+def runs_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("runs")
+
+
+@pytest.fixture(scope="session")
+def nets(runs_folder):
+    nets = Nets(None, [runs_folder])
+    warm_up(nets.default)
+    return nets
+
+
+@pytest.fixture
+def site(tmp_path, nets):
+    with serving(tmp_path / "matches.sqlite3", nets) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        pytest.skip("chromium is not on PATH")
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def new_player(chromium, site):
+    """Opens browsers. The test fails if one logs an error or asks anything of another server."""
+    contexts, problems = [], []
+
+    def open_browser(settings=None, refusals=(), **options):
+        """`refusals` are the HTTP statuses that the test provokes, which Chromium logs as errors."""
+        stored = {"name": "bgai.settings.1", "value": json.dumps({"pace": 0, "autoRoll": False} | (settings or {}))}
+        state = {"origins": [{"origin": site.address.rstrip("/"), "localStorage": [stored]}]}
+        context = chromium.new_context(storage_state=state, **{"viewport": {"width": 1100, "height": 640}} | options)
+        contexts.append(context)
+        context.set_default_timeout(PATIENCE)
+
+        def log(message):
+            if message.type in ("error", "warning") and not any(f"status of {n}" in message.text for n in refusals):
+                problems.append(message.text)
+
+        context.on("console", log)
+        context.on("weberror", lambda error: problems.append(error.error.stack))
+        context.on("request", lambda request: request.url.startswith(site.address) or problems.append(request.url))
+        return Player(context.new_page(), site)
+
+    yield open_browser
+    for context in contexts:
+        context.close()
+    assert problems == []
+
+
+@pytest.fixture
+def player(new_player):
+    return new_player()

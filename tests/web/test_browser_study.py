@@ -1,0 +1,110 @@
+"""Analysing, reviewing and drilling on the page, in a real browser."""
+
+from playwright.sync_api import expect
+from web_helpers import A_CLEAR_PASS, LAST_ROLL, SHORT_MATCH, START, xgid
+
+from bgai.game import Situation
+
+MARKUP = "<script>alert(1)</script>"
+
+
+def drop_file(page, name, text):
+    files = page.evaluate_handle(
+        "([name, text]) => { const data = new DataTransfer(); data.items.add(new File([text], name)); return data; }",
+        [name, text],
+    )
+    page.dispatch_event("main", "drop", {"dataTransfer": files})
+
+
+def test_a_pasted_id_is_analysed_linked_and_copied(new_player):
+    player = new_player(permissions=["clipboard-read", "clipboard-write"], refusals=[422])
+    page, gnubg_id = player.page, "4HPwATDgc/ABMA:cImlAAAAAAAE"
+    player.visit("analyse/nonsense")
+    expect(page.locator(".problem")).to_contain_text("nonsense")
+    page.get_by_label("GNUbg ID or XGID").fill(f" {gnubg_id} ")
+    player.button("Show").click()
+    expect(page).to_have_url(f"{player.site.address}#/analyse/{Situation.from_id(gnubg_id).xgid}")
+    page.reload()
+    expect(page.locator(".options .chosen")).to_contain_text("8/5 6/5")
+    expect(page.locator(".stakes")).to_have_text("Match to 5")
+    player.button("Copy GNUbg ID").click()
+    assert page.evaluate("navigator.clipboard.readText()") == gnubg_id
+    player.visit(f"analyse/{gnubg_id.split(':')[0]}")  # a Position ID, with its slash
+    expect(page.locator(".verdict")).to_have_text("No double, take")
+
+
+def test_setting_up_by_hand_and_playing_on(new_player):
+    player = new_player(refusals=[422])
+    page = player.page
+    player.visit("analyse")
+    expect(page.locator(".options")).to_be_visible()
+    player.button("Set up by hand").click()
+    player.button("Clear").click()
+    expect(page.locator(".problem")).to_have_text("each side needs a checker on the board")
+    box = player.place(2).bounding_box()
+    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] * 0.64)  # the height of a second checker
+    page.locator(".chips").get_by_text("Black").click()
+    player.place(19).press("3")
+    page.locator("[name=dice]").select_option("")
+    expect(page).to_have_url(f"{player.site.address}#/analyse/{xgid({2: 2}, {6: 3})}")
+    expect(page.locator(".verdict")).to_have_text("Double, pass")
+    page.get_by_role("link", name="Play on from here").click()
+    player.button("Start the match").click()
+    expect(player.status).to_have_text("Roll or double.")
+
+
+def test_a_dropped_file_is_stepped_through_and_drilled(player):
+    page = player.page
+    player.visit("")
+    drop_file(page, "match.txt", SHORT_MATCH)
+    expect(page.locator(".seat .name")).to_have_text([MARKUP, "[bold]Zoë"])
+    expect(player.status).to_have_text(f"{MARKUP} 3-1: 8/5 6/5")
+    page.keyboard.press("n")
+    expect(player.status).to_have_text("[bold]Zoë 4-2: 6/4 6/2")
+    expect(page.locator(".reasons")).to_contain_text("The best play makes the 4-point.")
+    expect(page.locator(".arrow.mistake")).to_have_count(2)
+    page.reload()
+    expect(player.status).to_have_text("[bold]Zoë 4-2: 6/4 6/2")
+    page.keyboard.press("ArrowRight")
+    expect(player.status).to_have_text(f"{MARKUP}: No double")
+    page.locator(".mistakes a", has_text="42: 6/4 6/2").click()
+    player.button("Save as a drill").click()
+    expect(page.locator(".toast")).to_be_visible()
+    player.button("Swap sides").click()
+    expect(page.locator(".seat .name")).to_have_text(["[bold]Zoë", MARKUP])
+
+    player.visit("drills")
+    player.click(6, 2, 6, 4)
+    player.button("Confirm").click()
+    expect(player.status).to_have_text("Better is 8/4 6/4.")
+    player.visit("history")
+    expect(page.locator(".matches")).to_contain_text(f"[bold]Zoë – {MARKUP}")
+    expect(page.locator("main script")).to_have_count(0)
+    player.button("Delete").click()
+    player.button("Delete for good").click()
+    expect(page.get_by_text("No matches yet.")).to_be_visible()
+
+
+def test_a_file_that_is_no_match_gets_a_message(new_player):
+    player = new_player(refusals=[422])
+    player.visit("history")
+    player.page.set_input_files("[type=file]", {"name": "<b>.xg", "mimeType": "text/plain", "buffer": b"RGMH\1\0"})
+    expect(player.page.locator(".toast.error")).to_contain_text("<b>.xg: line 1: this is eXtreme Gammon's binary")
+
+
+def test_a_cube_drill_is_answered_by_key(player, site):
+    site.post("drills", position=A_CLEAR_PASS, made="Take", error=1)
+    player.visit("drills")
+    expect(player.status).to_have_text("You are doubled to 2.")
+    player.page.keyboard.press("p")
+    expect(player.status).to_have_text("Right.")
+
+
+def test_a_players_name_stays_text_in_a_match(player, site):
+    name = "<img src=x onerror=alert(1)>"
+    site.finish(site.start(position=LAST_ROLL, name=name))
+    player.sit_down(position=xgid(START, START), name=name)
+    for address in (f"match/{player.match}", "match/1", "review/1", "history"):
+        player.visit(address)
+        expect(player.page.locator(f".page.{address.split('/')[0]}")).to_contain_text(name)
+        expect(player.page.locator("main img")).to_have_count(0)
