@@ -7,7 +7,6 @@ however lopsided the position. The positions are model-written, and have nothing
 """
 
 import argparse
-import time
 
 import numpy as np
 
@@ -81,15 +80,15 @@ def main() -> None:
 
     agent = BotAgent(options.checkpoint, options.plies)
     print(f"Cubeless points a game against gnubg, both at {options.plies}-ply, ± one standard error")
-    print(f"{'':22}{'games':>7}{'raw':>18}{'less luck':>18}{'seconds':>9}")
+    print("\n| Kind | Games | Raw | Less luck |\n|---|---|---|---|")
     with Gnubg(options.plies) as gnubg:
         for kind, texts in POSITIONS.items():
-            boards, started = np.array([read(text) for text in texts]), time.monotonic()
+            boards = np.array([read(text) for text in texts])
             starts = np.concatenate([boards, flip(boards)])
             result = duel(agent, gnubg, options.games, options.seed, agent, starts=starts, workers=options.workers)
             raw, adjusted = result.raw.points_per_game, result.adjusted.points_per_game
-            figures = "".join(f"{estimate.mean:+10.3f} ± {estimate.error:.3f}" for estimate in (raw, adjusted))
-            print(f"{kind:22}{result.games:>7,}{figures}{time.monotonic() - started:>9.0f}", flush=True)
+            figures = " | ".join(f"{estimate.mean:+.3f} ± {estimate.error:.3f}" for estimate in (raw, adjusted))
+            print(f"| {kind} | {result.games:,} | {figures} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -117,7 +117,7 @@ class _Program:
 
     def __init__(self, stack: ExitStack, commands: Sequence[str], arguments: Sequence[str]) -> None:
         program = require_gnubg()
-        self._log = stack.enter_context(tempfile.TemporaryFile("a+b"))  # noqa: SIM115
+        self._log = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         with tempfile.TemporaryFile() as typed:
             typed.write("".join(f"{command}\n" for command in commands).encode())
             typed.seek(0)
@@ -140,8 +140,8 @@ class _Program:
             stack.enter_context(subprocess.Popen(guard, stdin=subprocess.PIPE, process_group=self.process.pid))
 
     def output(self) -> str:
-        self._log.seek(0)
-        return self._log.read().decode(errors="replace")
+        log = self._log.fileno()  # gnubg writes at this file's offset, so reading must not move it
+        return os.pread(log, os.fstat(log).st_size, 0).decode(errors="replace")
 
     def death(self) -> GnubgError:
         try:

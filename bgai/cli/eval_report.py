@@ -10,6 +10,7 @@ from rich.text import Text
 
 from bgai.arena import Agent, DuelResult, Estimate, MatchesResult, Rating
 from bgai.arena.results import Verdict
+from bgai.cli.columns import columns
 from bgai.cli.common import plain_text
 from bgai.cli.eval_plan import Plan
 
@@ -136,10 +137,11 @@ def _verdict(verdict: Verdict, players: tuple[str, str], plan: Plan) -> str:
 
 
 def _rating(net: str, rating: Rating) -> Text:
-    lines = [f"{'':13}{'decisions':>10}{'PR':>8}{'standard error':>16}"]
-    for kind, part in (*rating.by_kind.items(), ("all", rating)):
-        error = f"{part.error:.2f}" if math.isfinite(part.error) else "-"
-        lines.append(f"{kind:13}{part.decisions:>10,}{part.pr:>8.2f}{error:>16}")
+    rows = [
+        (kind, f"{part.decisions:,}", f"{part.pr:.2f}", f"{part.error:.2f}" if math.isfinite(part.error) else "-")
+        for kind, part in (*rating.by_kind.items(), ("all", rating))
+    ]
+    lines = columns(("", "decisions", "PR", "standard error"), rows, left=0)
     return _section(f"{net}: PR {rating.pr:.2f} (lower is better)", lines)
 
 
