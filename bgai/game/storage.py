@@ -1,6 +1,7 @@
 """A match as plain data. Only starts and actions are stored; everything else comes from replaying them."""
 
 from dataclasses import asdict
+from functools import lru_cache
 from typing import Any
 
 from bgai.errors import BgaiError
@@ -53,10 +54,15 @@ def _write_situation(situation: Situation) -> dict[str, Any]:
     return {name: list(value) if isinstance(value, tuple) else value for name, value in fields.items()}
 
 
+@lru_cache(maxsize=2**14)  # the server saves a running match again after every action
+def _position_id(position: Position) -> str:
+    return position.id
+
+
 def _write_action(action: Action) -> list[Any]:
     words: list[Any] = [action.kind, action.player]
     if after := action.play.after if action.play else action.after:
-        return [*words, after.id]
+        return [*words, _position_id(after)]
     if action.dice:
         return [*words, "{}{}".format(*action.dice)]
     return [*words, action.value] if action.value else words
