@@ -10,6 +10,7 @@ import typer
 
 from bgai.cli.columns import columns
 from bgai.cli.common import JsonOption, print_json
+from bgai.cli.hint import IdCommand
 from bgai.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,8 +23,7 @@ _TABLE_ROLLS = (1, 2, 3, 5, 10)
 _TABLE_PIPS = (*range(10, 130, 10), 140, 167)
 _TABLE_LEADS = (-12, -8, -4, 0, 4, 8, 12, 16, 20)
 _LONGEST_FRACTION = 36**7  # a larger denominator is left to the JSON
-# A negative number, or an XGID without its prefix, is an argument and not a flag.
-_DASHED_ARGUMENTS = {"ignore_unknown_options": True}
+_NEGATIVE_NUMBERS = {"ignore_unknown_options": True}  # are arguments, to be refused for what they are
 
 
 @app.callback(invoke_without_command=True)
@@ -32,7 +32,7 @@ def _list_questions(context: typer.Context) -> None:
         print(context.get_help())
 
 
-@app.command(context_settings=_DASHED_ARGUMENTS)
+@app.command(cls=IdCommand, context_settings=_NEGATIVE_NUMBERS)
 def hit(
     target: Annotated[
         str | None, typer.Argument(metavar="[N|ID]", help="The blot's distance (1 to 24 pips), or a position.")
@@ -62,7 +62,7 @@ def hit(
     _show(as_json, answer, lines if shots.by_point else ["The opponent has no blot: 0/36 = 0%"])
 
 
-@app.command(context_settings=_DASHED_ARGUMENTS)
+@app.command(cls=IdCommand, context_settings=_NEGATIVE_NUMBERS)
 def enter(
     target: Annotated[
         str | None, typer.Argument(metavar="[K|ID]", help="The number of closed points (0 to 6), or a position.")
@@ -117,7 +117,7 @@ def enter(
     _show(as_json, data, lines)
 
 
-@app.command(context_settings=_DASHED_ARGUMENTS)
+@app.command(context_settings=_NEGATIVE_NUMBERS)
 def bearoff(
     first: Annotated[int | None, typer.Argument(metavar="[A]", help="One checker's point, 1 to 6.")] = None,
     second: Annotated[int | None, typer.Argument(metavar="[B]", help="The other's, if there are two.")] = None,
@@ -138,7 +138,7 @@ def bearoff(
     _show(as_json, {"points": points, **_fields(chance)}, [f"Off in one roll from {where}: {_words(chance)}"])
 
 
-@app.command(context_settings=_DASHED_ARGUMENTS)
+@app.command(context_settings=_NEGATIVE_NUMBERS)
 def race(
     mine: Annotated[int | None, typer.Argument(metavar="[A]", help="Pips of the player on roll, up to 1,000.")] = None,
     theirs: Annotated[int | None, typer.Argument(metavar="[B]", help="Pips of the other player.")] = None,
@@ -194,7 +194,7 @@ def _number_or_board(text: str) -> "int | Boards":
         return int(text)
     if re.fullmatch(r"[-+.,0-9]*", text):
         raise InputError(f"expected a small whole number or a position's ID, not {text[:40]!r}")
-    if text.startswith("--") and ":" not in text:
+    if text.startswith("--"):
         raise InputError(f"No such option: {text[:40]}")
     from bgai.game import Situation
     from bgai.rules import results

@@ -8,6 +8,7 @@ import typer
 
 from bgai.cli.columns import columns
 from bgai.cli.common import JsonOption, NetOption, console, print_json
+from bgai.cli.hint import IdCommand
 from bgai.errors import InputError
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ app = typer.Typer()
 _CHANCE_HEADS = ("Win", "W gam", "W bg", "L gam", "L bg")
 
 
-@app.command()
+@app.command(cls=IdCommand)
 def rollout(
     position_id: Annotated[str, typer.Argument(metavar="ID", help="A Position ID, GNUbg ID or XGID.")],
     dice: Annotated[str | None, typer.Option(help="The roll to play, like 31. Default: the ID's, if any.")] = None,

@@ -88,7 +88,7 @@ def test_a_double_shot_counts_each_roll_once(ask):
 
 
 def test_an_xgid_is_read_with_or_without_its_prefix(ask):
-    xgid = "--------a-----A-----------:0:0:1:00:0:0:0:0:10"
+    xgid = "--------a-----A-----h-----:0:0:1:00:0:0:0:0:10"
     assert ask("hit", xgid)["fraction"] == ask("hit", f"XGID={xgid}")["fraction"] == "17/36"
 
 
