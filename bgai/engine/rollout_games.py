@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from bgai.engine.bearoff import exact_cube, mean_rolls
 from bgai.engine.bot import Bot
-from bgai.engine.choice import Shortlist, expand, invert
+from bgai.engine.choice import expand, invert
 from bgai.engine.cube import after_cube_action, no_double_values
 from bgai.engine.dice import DiceStreams
 from bgai.engine.doubling import decide_cubes
@@ -27,8 +27,6 @@ Indices = NDArray[np.int64]
 AS_IT_LIES = 0
 TAKEN = 2  # side 0 has doubled, and side 1 holds the cube
 COLUMNS = 6  # of a result: the equity, then the five outcomes
-
-_LUCK_SHORTLIST = Shortlist(2, 0.04)
 
 
 class Start(NamedTuple):
@@ -111,7 +109,7 @@ class Playouts:
         in_tables = ~np.isnan(mean_rolls(boards)[:, 0])  # there a play is cheap to look up, and pruning adds noise
         for rows, pruner in ((in_tables, None), (~in_tables, search.pruner)):
             if rows.any():
-                after[rows], mover[rows] = expand(search.evaluate, boards[rows], pruner, _LUCK_SHORTLIST, weights[rows])
+                after[rows], mover[rows] = expand(search.evaluate, boards[rows], pruner, search.inner, weights[rows])
         played, outcomes, turned = after.reshape(-1, BOARD_SIZE), mover.reshape(-1, 5), prices.turned(len(ROLLS))
         replies = after_cube_action(no_double_values(played, invert(outcomes), turned, search.efficiency), turned)
         values = self._for_side_zero(side, cubes.repeat(len(ROLLS)), -replies[:, 0, 0], outcomes)

@@ -1,10 +1,12 @@
 import json
+import re
 import signal
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from bgai.arena.gnubg import find_gnubg, run_commands
 from bgai.cli import main
 from bgai.engine import rollout, rollout_games
 from bgai.engine.bearoff import exact_cube
@@ -54,6 +56,21 @@ def test_cubeful_games_reach_the_exact_equities(bot, to_the_last_checker, owner,
         assert line.equity.error < 0.003 < line.plain.error
         assert_near(line.equity, expected)
         assert_near(line.plain, expected)
+
+
+@pytest.mark.skipif(not find_gnubg(), reason="GNU Backgammon is not installed")
+@pytest.mark.parametrize(
+    "fields", [{}, {"length": 7, "score": (2, 1), "cube": 2, "cube_owner": 1}], ids=["money", "match"]
+)
+def test_a_cubeful_rollout_agrees_with_gnubg_s(bot, fields):
+    """A long bearoff, so that the net plays no part but in the match equity table."""
+    situation = Situation(position({6: 2, 5: 3, 4: 3, 2: 2, 19: -3, 20: -3, 21: -2, 23: -2}), **fields)
+    settings = ["trials 324", "seed 1", "chequerplay plies 0", "cubedecision plies 0", "bearofftruncation onesided off"]
+    commands = ["set jacoby off", f"set gnubgid {situation.gnubg_id}", *(f"set rollout {each}" for each in settings)]
+    printed = run_commands([*commands, "hint", "cmark cube set rollout", "analyse rollout cube", "hint"])
+    theirs = [float(equity) for equity in re.findall(r" CF ([+-][\d.]+)", printed)[-2:]]
+    ours = [line.equity.mean for line in roll_out(bot, situation, replace(ALL, games=216)).lines]
+    assert ours == pytest.approx(theirs, abs=0.04 if situation.length else 0.02)  # the tables differ
 
 
 @pytest.mark.parametrize("plies", [1, 2])
@@ -184,7 +201,7 @@ def test_the_command_rolls_out_named_plays(capsys):
 
 def test_the_command_gives_a_cube_verdict(capsys):
     situation = Situation(LAST_ROLL, length=7)
-    report = json.loads(run(capsys, situation.xgid, "--json")[1])
+    report = json.loads(run(capsys, situation.xgid.removeprefix("XGID="), "--json")[1])
     assert (report["cube"]["double"], report["cube"]["take"], report["clear"]) == (True, True, True)
     assert 0.5 < report["match_chance"] < report["cube"]["taken"]["match_chance"]
     assert "Double, take (clear" in run(capsys, situation.gnubg_id)[1]
