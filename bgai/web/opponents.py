@@ -42,7 +42,7 @@ LEVELS = {
     "beginner": Level("Beginner", "Leaves shots and misses good points. For your first matches.", noise=0.14),
     "intermediate": Level("Intermediate", "Knows the ideas, and blunders a few times a game.", noise=0.08),
     "advanced": Level("Advanced", "A good club player.", noise=0.06),
-    "expert": Level("Expert", "A tournament player: small errors, and few blunders.", noise=0.043),
+    "expert": Level("Expert", "A tournament player: small errors, and few blunders.", noise=0.038),
     "master": Level("Master", "The net's first choice, with no errors added and no lookahead."),
     "full": Level("Full strength", "Looks two rolls ahead, and gives nothing away.", plies=2),
 }

@@ -6,13 +6,13 @@ from itertools import groupby
 
 from bgai.engine.bot import Bot, Chances
 from bgai.engine.odds import shots
-from bgai.game import Play, Situation
+from bgai.game import Play, Position, Situation
 from bgai.records.shapes import CubeEquities
 from bgai.records.wording import counted
 
 _NOTICEABLE = 0.005  # the least difference in a chance that is worth a sentence
 _HOME, _THEIR_HOME = 6, 19
-_POINT_NAMES = {7: "the bar point", 13: "the midpoint", 18: "the opponent's bar point"}
+_POINT_NAMES = {7: "the bar point", 13: "the midpoint", 18: "the opponent's bar point", 24: "the 24-point"}
 
 
 @dataclass(frozen=True)
@@ -86,8 +86,16 @@ def _points(better: Candidate, worse: Candidate) -> Iterator[str]:
         yield f"{better.name} has {better.prime} points in a row to block with, against {worse.prime}."
 
 
+def _shots_for(shooter: Position) -> int:
+    """Rolls that hit outside the shooter's home board. Players do not count those at back checkers."""
+    board = shooter.board.copy()
+    home = board[1 : _HOME + 1]
+    home[home == -1] = 0
+    return shots(board).any_blot.ways if (board[1:] == -1).any() else 0
+
+
 def _shots(better: Candidate, worse: Candidate) -> Iterator[str]:
-    fewer, more = (shots(candidate.play.after.board).any_blot.ways for candidate in (better, worse))
+    fewer, more = (_shots_for(candidate.play.after) for candidate in (better, worse))
     if fewer < more:
         yield f"{worse.name} leaves {counted(more, 'shot')} in 36; {better.name} leaves {fewer or 'none'}."
     elif fewer > more:
@@ -155,8 +163,8 @@ def cube_reasons(bot: Bot, situation: Situation, cube: CubeEquities, chances: Ch
         f"and lose a gammon in {chances.lose_gammon:.1%}.",
         f"In the race you are {_standing(*pips)}, {'with the opponent' if answering else 'and'} on roll.",
     ]
-    if hits := shots(position.board).any_blot.ways:
-        sentences.append(f"{'The opponent hits' if answering else 'You hit'} with {counted(hits, 'roll')} in 36.")
+    if hits := _shots_for(position):
+        sentences.append(f"{'The opponent has' if answering else 'You have'} {counted(hits, 'shot')} in 36.")
     if answering:
         sentences.append(_answer_stakes(bot, situation, cube))
     elif situation.may_double:

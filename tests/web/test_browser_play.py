@@ -140,7 +140,7 @@ def test_the_bot_answers_a_double_and_the_crawford_game_follows(player):
     player.press("Double")
     expect(player.status).to_have_text("You win 1 point on a pass.")
     player.press("Next game")
-    expect(player.page.locator(".stakes")).to_contain_text("Crawford game")
+    expect(player.page.locator(".stakes")).to_have_text("Match to 3Crawford")
     expect(player.page.locator(".cube")).to_have_count(0)
 
 

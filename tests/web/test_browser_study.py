@@ -65,8 +65,8 @@ def test_a_dropped_file_is_stepped_through_and_drilled(player):
     expect(page.locator(".arrow.mistake")).to_have_count(2)
     page.reload()
     expect(player.status).to_have_text("[bold]Zoë 4-2: 6/4 6/2")
-    page.keyboard.press("ArrowRight")
-    expect(player.status).to_have_text(f"{MARKUP}: No double")
+    page.keyboard.press("ArrowLeft")  # passes over the routine decision not to double
+    expect(player.status).to_have_text(f"{MARKUP} 3-1: 8/5 6/5")
     page.locator(".mistakes a", has_text="42: 6/4 6/2").click()
     player.button("Save as a drill").click()
     expect(page.locator(".toast")).to_be_visible()

@@ -26,10 +26,16 @@ def test_a_hit_and_the_shots_that_it_leaves():
     )
 
 
+def test_splitting_the_back_checkers_leaves_no_shots():
+    assert reasons(START, START, (3, 1), "8/5 6/5", "24/23 24/21") == [
+        "The best play makes the 5-point.",
+        "Your play gives up the 24-point.",
+    ]
+
+
 def test_points_made_and_given_up():
     assert reasons(START, START, (4, 4), "24/20(2) 8/4(2)", "13/9(2) 6/2(2)")[:2] == [
-        "The best play makes the 4-point and the anchor on the 20-point, "
-        "and gives up the 8-point and the anchor on the 24-point.",
+        "The best play makes the 4-point and the anchor on the 20-point, and gives up the 8-point and the 24-point.",
         "Your play makes the 2-point and the 9-point.",
     ]
 

@@ -67,6 +67,7 @@ export class Board {
     const geometry = (this.geometry = new Geometry(shape));
     this.element.setAttribute("viewBox", `0 0 ${geometry.width} ${geometry.height}`);
     this.element.classList.toggle("compact", geometry.compact);
+    this.element.classList.toggle("mirrored", geometry.mirrored);
     show(this.layers.surface, drawSurface(geometry));
     this.checkers = new Checkers(this.layers.checkers, geometry, [0, 1].map(colourOf), this.scene.checkers);
     this.#number();

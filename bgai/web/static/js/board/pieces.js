@@ -72,7 +72,7 @@ export function drawTrail(geometry, { checkers, player, steps }) {
       const level = checkers[player][place] + Math.min(gained, 0) + index;
       if (gained < 0 && level >= geometry.capacity(place) && -gained < checkers[player][place]) return null;
       const { x: cx, y: cy } = geometry.checker(player, place, level);
-      if (gained < 0) return svg("circle", { class: "left", cx, cy, r: RADIUS - 5 });
+      if (gained < 0) return svg("circle", { class: "vacated", cx, cy, r: RADIUS - 5 });
       return svg("circle", { class: "arrived", cx, cy, r: place === OFF ? 4 : RADIUS - 9 });
     }),
   );

@@ -8,7 +8,7 @@ import { chancesChart } from "../parts/chart.js";
 import { fairness } from "../parts/fairness.js";
 import { HUMAN } from "../parts/playback.js";
 import { mistakesList, mistakesOf, playText, playsList, resultText, totalsTable } from "../parts/summary.js";
-import { changeSettings, settings } from "../settings.js";
+import { changeSettings, motion, settings } from "../settings.js";
 
 const TUTOR_LEVELS = [
   [0, "Tutor off"],
@@ -95,7 +95,7 @@ export class MatchPanel {
       link("Step through", `#/review/${state.id}/${number}/1`, { class: "button quiet" }),
       mistakes.length > 0 && button("Save mistakes as drills", () => saveDrills(mistakes), { class: "quiet" }),
     );
-    const chart = chancesChart(review.decisions, { player: HUMAN, name: state.names[HUMAN], choose });
+    const chart = chancesChart(review.decisions, { player: HUMAN, match: state, choose });
     const totals = totalsTable(review.players, state.names, HUMAN);
     show(this.summary, card(title, chart, totals, mistakesList(state.id, mistakes, 3), tools));
   }
@@ -128,6 +128,7 @@ export class MatchPanel {
       const choose = (option) => this.match.point(advice, option);
       show(answer, optionsTable(advice, choose));
       choose(advice.options[0]);
+      this.match.table.reveal();
     };
     const tools = html(
       "div",
@@ -137,5 +138,6 @@ export class MatchPanel {
     );
     show(this.advice, judgementLine(advice), reasonsList(advice), answer, tools);
     announce(advice.reasons.join(" "));
+    this.advice.scrollIntoView({ block: "nearest", behavior: motion(1) ? "smooth" : "auto" });
   }
 }

@@ -96,6 +96,7 @@ class MatchPage {
     const play = action === "play" ? this.mover.turn.play : undefined;
     const request = { version: this.state.version, action, play, tutor: settings.tutor || null, ...details };
     Object.assign(this, { busy: action, arrows: [] });
+    if (this.stop) this.table.reveal();
     this.draw();
     let answer;
     try {
@@ -126,6 +127,7 @@ class MatchPage {
 
   retry() {
     Object.assign(this, { stop: null, arrows: [] });
+    this.table.reveal();
     if (this.mover) this.mover.follow([]);
     else this.draw();
   }

@@ -18,6 +18,9 @@ import { Table } from "../parts/table.js";
 
 const MARKS = { doubtful: " ?!", bad: " ?", "very bad": " ??" };
 
+/** A roll with no thought of doubling, which stepping passes over. */
+const isRoutine = ({ kind, counted }) => kind === "no_double" && !counted;
+
 export async function reviewPage(page, address, signal) {
   const [id, game, decision] = address.split("/");
   const match = await get(`matches/${encodeURIComponent(id)}`);
@@ -93,7 +96,7 @@ class ReviewPage {
     event.preventDefault();
     const [game, decision] = address.split("/").slice(-2).map(Number);
     this.open(game, decision - 1);
-    this.table.element.scrollIntoView({ block: "nearest" });
+    this.table.reveal();
   }
 
   async #judge(number) {
@@ -124,7 +127,8 @@ class ReviewPage {
   step(direction) {
     if (!this.review) return;
     const { number, decisions } = this.review;
-    const index = this.index + direction;
+    let index = this.index + direction;
+    while (decisions[index] && isRoutine(decisions[index])) index += direction;
     if (decisions[index]) this.open(number, index);
     else if (this.games[number - 1 + direction]) this.open(number + direction, direction > 0 ? 0 : Infinity);
   }
@@ -171,8 +175,7 @@ class ReviewPage {
   #draw() {
     const { review, index, bottom, match } = this;
     const choose = (chosen) => this.open(review.number, chosen);
-    const name = playerName(match.names, bottom);
-    show(this.chart, chancesChart(review.decisions, { player: bottom, name, current: index, choose }));
+    show(this.chart, chancesChart(review.decisions, { player: bottom, match, current: index, choose }));
     const cell = ({ kind, dice, made, grade }, at) => {
       const attributes = { class: `bare ${gradeClass(grade)}`, "aria-current": at === index && "true", tabindex: -1 };
       const seen = kind !== "no_double" || grade || at === index;

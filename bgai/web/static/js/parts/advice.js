@@ -26,7 +26,7 @@ function playsTable(advice, choose) {
     const shallower =
       option.plies < advice.options[0].plies && html("small", { class: "muted" }, `${option.plies}-ply`);
     const label = [button(option.label || "No move", null, { class: "bare" }), shallower];
-    const worth = index === 0 ? signed(option.equity) : html("span", { class: "loss" }, signed(-option.loss));
+    const worth = index === 0 ? signed(option.equity) : html("span", { class: "loss" }, `(${signed(-option.loss)})`);
     const classes = `${index === 0 ? "chosen" : ""} ${option.made ? `made ${gradeClass(advice.grade)}` : ""}`;
     return row([label, win, gammon, loseGammon, worth], { class: classes, onclick });
   };

@@ -1,13 +1,15 @@
 // Line charts: winning chances through a game, and PR over time.
 
-import { svg } from "../dom.js";
+import { html, svg } from "../dom.js";
 import { gradeClass, percent } from "../format.js";
+import { playerName } from "./summary.js";
 
 const MARGIN = { left: 38, right: 10, top: 10, bottom: 10 };
 
 function axes({ width, height, size, ticks, label, describe }) {
   const x = (index) => MARGIN.left + (width - MARGIN.left - MARGIN.right) * (size > 1 ? index / (size - 1) : 0.5);
-  const y = (value) => height - MARGIN.bottom - ((height - MARGIN.top - MARGIN.bottom) * value) / ticks.at(-1);
+  const y = (value) =>
+    height - MARGIN.bottom - ((height - MARGIN.top - MARGIN.bottom) * (value - ticks[0])) / (ticks.at(-1) - ticks[0]);
   const rule = (tick) => [
     svg("path", { class: "rule", d: `M${MARGIN.left} ${y(tick)}H${width - MARGIN.right}` }),
     svg("text", { x: MARGIN.left - 6, y: y(tick) }, describe(tick)),
@@ -18,18 +20,22 @@ function axes({ width, height, size, ticks, label, describe }) {
 }
 
 /** `player`'s winning chances after each of a game's decisions. A click calls `choose` with the nearest one. */
-export function chancesChart(decisions, { player, name, current, choose }) {
+export function chancesChart(decisions, { player, match, current, choose }) {
   const values = decisions.map(({ chance }) => (player === 0 ? chance : 1 - chance));
-  const label = `Winning chances of ${name}, from ${percent(values[0] ?? 0.5)} to ${percent(values.at(-1) ?? 0.5)}`;
-  const describe = (tick) => `${100 * tick}%`;
+  const title = `${playerName(match.names, player)}: chances to win the ${match.length ? "match" : "game"}`;
+  // One game of a long match moves its chances only a little.
+  const low = Math.max(0, Math.floor(10 * Math.min(...values, 0.9) - 0.2) / 10);
+  const high = Math.min(1, Math.ceil(10 * Math.max(...values, 0.1) + 0.2) / 10);
+  const label = `${title}, from ${percent(values[0] ?? 0.5)} to ${percent(values.at(-1) ?? 0.5)}`;
+  const describe = (tick) => `${Math.round(100 * tick)}%`;
   const [width, height, size] = [360, 120, values.length];
-  const { x, y, path, element } = axes({ width, height, size, ticks: [0, 0.5, 1], label, describe });
-  if (!size) return element;
+  const { x, y, path, element } = axes({ width, height, size, ticks: [low, (low + high) / 2, high], label, describe });
+  if (!size) return null;
   element.append(
-    svg("path", { class: "area", d: `${path(values)}V${y(0)}H${x(0)}Z` }),
+    svg("path", { class: "area", d: `${path(values)}V${y(low)}H${x(0)}Z` }),
     svg("path", { class: "line", d: path(values) }),
   );
-  if (current != null) element.append(svg("path", { class: "cursor", d: `M${x(current)} ${y(0)}V${y(1)}` }));
+  if (current != null) element.append(svg("path", { class: "cursor", d: `M${x(current)} ${y(low)}V${y(high)}` }));
   decisions.forEach((decision, index) => {
     const classes = `dot ${gradeClass(decision.grade)} ${decision.player === player ? "" : "theirs"}`;
     if (decision.grade) element.append(svg("circle", { class: classes, cx: x(index), cy: y(values[index]), r: 4 }));
@@ -39,7 +45,7 @@ export function chancesChart(decisions, { player, name, current, choose }) {
     const distances = values.map((_, index) => Math.abs(x(index) - spot.x) - (decisions[index].grade ? 4 : 0));
     choose(distances.indexOf(Math.min(...distances)));
   });
-  return element;
+  return html("figure", {}, html("figcaption", { class: "muted small" }, title), element);
 }
 
 /** `points` are {pr, decisions, title}, oldest first. The line is the PR of the last ten matches together. */

@@ -5,6 +5,7 @@ import { focusPlace } from "../board/input.js";
 import { html, show } from "../dom.js";
 import { capital, matchTitle, rating } from "../format.js";
 import { settings } from "../settings.js";
+import { playerName } from "./summary.js";
 
 export const colourNames = () => [0, 1].map((player) => capital(colourOf(player)));
 
@@ -12,7 +13,7 @@ function stakes({ length, crawford, post_crawford, jacoby, beavers, has_cube }) 
   const notes = [!has_cube && "no cube", post_crawford && "post-Crawford", jacoby && "Jacoby", beavers && "beavers"];
   return [
     [matchTitle(length), ...notes].filter(Boolean).join(" · "),
-    crawford && html("span", { class: "badge" }, "Crawford game"),
+    crawford && html("span", { class: "badge" }, "Crawford"),
   ];
 }
 
@@ -67,6 +68,11 @@ export class Table {
     });
   }
 
+  /** On a phone, the panel may have pushed the board off the screen. */
+  reveal() {
+    this.element.scrollIntoView({ block: "nearest" });
+  }
+
   /** Put the keyboard on the rearmost checker that can move. */
   focus() {
     focusPlace(this.board, Math.max(1, ...(this.board.scene.sources ?? [])));
@@ -83,7 +89,7 @@ export class Table {
       show(
         this.seats[index],
         html("span", { class: `token ${colourOf(player)}`, role: "img", "aria-label": colourOf(player) }),
-        html("bdi", { class: "name" }, names[player] || `Player ${player + 1}`),
+        html("bdi", { class: "name" }, playerName(names, player)),
         html("span", { class: "score" }, html("span", { class: "unseen" }, "score "), scene.score[player]),
         settings.pips &&
           figure(
