@@ -94,8 +94,9 @@ def growth(file: Path, times: int, plies: int, net: str | None) -> None:
     print("| Games | CPU seconds | Peak MB allocated |\n|--:|--:|--:|")
     for count in (1, times):
         content, began = repeated(match, count), time.process_time()
-        analyse(content)
-        seconds = time.process_time() - began
+        for _ in range(times // count):  # both sizes are timed for equally long
+            analyse(content)
+        seconds = (time.process_time() - began) / (times // count)
         tracemalloc.start()  # it slows everything down, so it gets a run of its own
         analyse(content)
         peak = tracemalloc.get_traced_memory()[1]

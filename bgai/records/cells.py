@@ -21,7 +21,7 @@ _OPENING = re.compile(
     "|".join([f"(?P<roll>{_DICE})", *(rf"\b(?P<{word}>{spellings})\b" for word, spellings in _WORDS.items())]), re.I
 )
 # A Snowie position holds names, which could pass for tokens.
-_POSITION = re.compile(r"(?<=\()[^()]*;.*?;\s*-?\d+\s*;\s*\d\s*;\s*\d\s*;?\s*(?=\))")
+_POSITION = re.compile(r"(?<=\()\s*+\d++\s*+;.*?;\s*+-?\d++\s*+;\s*+\d\s*+;\s*+\d\s*+;?\s*+(?=\))")
 _ILLEGAL = re.compile(r"[(\[]?illegal(?:\s+(?:play|move))?[)\]]?", re.I)
 _CANNOT_MOVE = re.compile(
     r"\W*(?:(?:can\s*not|can.?t|unable\s+to)\s+(?:move|play|enter)|no\s+(?:legal\s+|possible\s+)?(?:move|play)s?"

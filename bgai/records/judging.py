@@ -14,6 +14,7 @@ _PLAYS_SHOWN = 5
 _DIGITS = 5
 _TRIVIAL = 0.001  # a choice that matters less than this is no decision
 _DEPTH_NOISE = 0.01  # what may separate equal plays that were searched to different depths
+_SUSPECT = 0.02
 _OBVIOUS = 0.2
 _HOPELESS = -0.9
 _OFFERS = {"no_double": "roll", "double": "double"}  # and the engine's name for each
@@ -27,14 +28,29 @@ def judge(bot: Bot, situation: Situation, made: Made, plies: int = 2) -> Decisio
 
 def judge_all(bot: Bot, choices: Sequence[tuple[Situation, Made]], plies: int = 2) -> list[Decision]:
     """`judge` for a batch."""
-    plays = [(situation, made) for situation, made in choices if isinstance(made, Play)]
-    situations, include = [situation for situation, _ in plays], [[made] for _, made in plays]
-    rankings = iter(bot.rank_plays_many(situations, plies, include, thorough=False))
+    rankings = iter(_rankings(bot, [(now, made) for now, made in choices if isinstance(made, Play)], plies))
     cubes = iter(_cube_decisions(bot, [(now, made) for now, made in choices if not isinstance(made, Play)], plies))
     return [
         _play_decision(now, made, next(rankings)) if isinstance(made, Play) else _cube_choice(now, made, next(cubes))
         for now, made in choices
     ]
+
+
+def _rankings(bot: Bot, plays: Sequence[tuple[Situation, Play]], plies: int) -> list[list[RankedPlay]]:
+    """A quick search clears most plays. One that looks like a mistake gets the search of `bgai hint`."""
+
+    def ranked(which: Sequence[tuple[Situation, Play]], thorough: bool) -> list[list[RankedPlay]]:
+        return bot.rank_plays_many([now for now, _ in which], plies, [[made] for _, made in which], thorough)
+
+    rankings = ranked(plays, thorough=False)
+    suspects = [
+        index
+        for index, ((_, made), ranking) in enumerate(zip(plays, rankings, strict=True))
+        if plies and any(each.play == made and each.loss >= _SUSPECT for each in ranking)
+    ]
+    for index, ranking in zip(suspects, ranked([plays[index] for index in suspects], thorough=True), strict=True):
+        rankings[index] = ranking
+    return rankings
 
 
 def _cube_decisions(bot: Bot, choices: Sequence[tuple[Situation, CubeChoice]], plies: int) -> list[CubeDecision]:

@@ -12,13 +12,13 @@ from bgai.records.transcript import GameText, Note, RecordError, Result, Transcr
 _LONGEST_LINE = 500
 _MOST_TAGS = 100
 
-_TAG = re.compile(r'[;#\s]*\[\s*([^"\]]*?)\s*"(.*)"\s*\]\s*')
-_GAME = re.compile(r"\W*game\s*(?:#|no\.?)?\s*\d+\b(?!\s*point).*", re.I)
-_SET_POSITION = re.compile(r"[;#\s]*set\s+pos\s*=\s*([-a-o]{26})\s*(?:/\s*(-?\d))?.*", re.I)
+_TAG = re.compile(r'[;#\s]*+\[([^"\]]*+)"(.*)"\s*+\]')
+_GAME = re.compile(r"\W*+game\s*+(?:#|no\.?)?\s*+\d++\b(?!\s*point).*", re.I)
+_SET_POSITION = re.compile(r"[;#\s]*+set\s+pos\s*=\s*([-a-o]{26})\s*(?:/\s*(-?\d))?.*", re.I)
 _ROW_NUMBER = re.compile(r"\s*\d{1,5}\s*[).]")
-_LENGTH = r"(\d{1,6})\s*-?\s*(?:point|pt)s?\.?\s+match|match\s+(?:to|length)\W*(\d{1,6})(?:\s+points?)?"
+_LENGTH = r"(\d{1,6})\s*+-?\s*+(?:point|pt)s?\.?\s+match|match\s+(?:to|length)\W*(\d{1,6})(?:\s+points?)?"
 _MONEY = r"(?:money|unlimited)(?:\s+(?:game|session|match|play))?"
-_LENGTH_LINE = re.compile(rf"\W*(?:{_LENGTH}|{_MONEY})\W*", re.I)
+_LENGTH_LINE = re.compile(rf"\W*+(?:{_LENGTH}|{_MONEY})\W*+", re.I)
 _LENGTH_MENTION = re.compile(_LENGTH, re.I)
 _LEFT_SCORE = re.compile(r":\s*(\d{1,9})(\s+|$)")
 _RATING = re.compile(r"\s*,\s*\d+(?:[.,]\d+)?(?:/\d+)?$")
@@ -184,6 +184,8 @@ class _MatReader:
             self._add(draft, Row(False, cells[:1]))
         elif _MOVE.search(line) and any(cell.word == "roll" for cell in cells):
             self._read_row(draft, line, 0, number)
+        elif draft.rows:
+            self.transcript.warnings.append(Note(number, f"ignored {quoted(line)}, which does not begin as a row does"))
 
     def _add(self, draft: _Draft, row: Row) -> None:
         if row.cells:

@@ -11,6 +11,7 @@ from bgai.records.sgf_reader import SGF_START, read_sgf
 from bgai.records.transcript import RecordError
 
 MAX_FILE_BYTES = 10_000_000
+_MOST_LINES = 500_000  # 10 MB of real games has under half as many
 
 _TOO_LARGE = f"the file is over {MAX_FILE_BYTES // 1_000_000} MB, too large for a match"
 _BINARY_FORMATS = {
@@ -19,7 +20,7 @@ _BINARY_FORMATS = {
     b"PK\x03\x04": "this is a zip archive: unpack it, and analyse the .mat, .txt or .sgf files inside",
     b"\x1f\x8b": "this is a gzip archive: unpack it first",
 }
-_INVISIBLE = re.compile("[\x00\x1a\ufeff\u200b\u2060]")
+_INVISIBLE = re.compile("[\x00\x1a\ufeff\u200b\u2060]|\x1b\\[[0-9;]*+m")  # and a terminal's colour codes
 _LINE_END = re.compile("[\x0b\x0c\x85\u2028\u2029]")
 
 
@@ -37,6 +38,8 @@ def read_match(content: bytes) -> Record:
     if not text or text.isspace():
         raise RecordError(1, "the file is empty")
     is_sgf = SGF_START.search(text) and re.search(r"\b(?:GM|FF)\s*\[\s*\d", text, re.I)
+    if text.count(";" if is_sgf else "\n") > _MOST_LINES:
+        raise RecordError(1, f"the file has over {_MOST_LINES:,} lines, too many for a match")
     return replay(read_sgf(text) if is_sgf else read_mat(text))
 
 

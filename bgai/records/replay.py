@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from bgai.errors import InputError
-from bgai.game import Game, Match, Position, Rules
+from bgai.game import Game, Match, Position, Rules, as_dice, format_dice
 from bgai.game.notation import read_play
 from bgai.records.endings import Score, gain, settle
 from bgai.records.totals import shown_name
@@ -161,7 +161,7 @@ class _Replay:
             self.match.play(now.position.flipped())
 
     def _play_roll(self, entry: Entry, is_last: bool) -> None:
-        match, dice = self.match, entry.dice or ()
+        match, dice = self.match, as_dice(entry.dice or ())
         position = match.situation.position
         match.roll(dice)
         if entry.marked_illegal:
@@ -173,7 +173,7 @@ class _Replay:
             match.play(play)
         elif not is_last:
             claim = "no play is written" if entry.play is None else 'the file says "Cannot Move"'
-            raise InputError(f"{claim} for {dice[0]}{dice[1]}, but a checker can move (for example {play})")
+            raise InputError(f"{claim} for {format_dice(dice)}, but a checker can move (for example {play})")
 
     def _play_cube(self, entry: Entry) -> None:
         match, now = self.match, self.match.situation

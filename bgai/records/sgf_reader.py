@@ -126,7 +126,7 @@ class _GameReader:
         for node in nodes:
             self._read_settings(node)
             for player, colour in enumerate(_COLOURS):
-                if colour in node.properties:
+                if node.properties.get(colour):
                     self._begin(player, node.line)
                     self.rolled = None
                     self.game.entries.append(_read_move(node.word(colour), player, node.line))
@@ -144,7 +144,7 @@ class _GameReader:
             self.cube["cube"] = int(node.word("CV"))
         if "CP" in node.properties and node.word("CP") in ("w", "b", "c"):
             self.cube["cube_owner"] = {"w": 0, "b": 1}.get(node.word("CP"))
-        if "AW" in node.properties or "AB" in node.properties:
+        if node.properties.get("AW") or node.properties.get("AB"):
             self.checkers = [_read_checkers(node, player) for player in (0, 1)]
 
     def _begin(self, player: int, line: int) -> None:

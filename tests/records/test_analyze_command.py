@@ -1,3 +1,4 @@
+import io
 import json
 import shutil
 
@@ -44,6 +45,13 @@ def test_the_summary(analyze):
         assert words in out
     assert out.count("BAR") == out.count("XGID=") == out.count("Better: ") > 2
     assert analyze(CLUB_MATCH, "--boards", 2)[1].count("BAR") == 2
+
+
+def test_a_terminal_that_knows_only_ascii(monkeypatch):
+    terminal = io.TextIOWrapper(io.BytesIO(), encoding="ascii")
+    monkeypatch.setattr("sys.stdout", terminal)
+    assert main(["analyze", "--plies", "0", str(CLUB_MATCH)]) == 0
+    assert b"Zo? Lee wins 1 point" in terminal.buffer.getvalue()
 
 
 def test_the_content_decides_the_format(analyze, tmp_path):

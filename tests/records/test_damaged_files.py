@@ -73,6 +73,7 @@ def test_a_double_in_the_crawford_game_needs_the_rule_off():
         (b'; [Variation "Nackgammon"]\n' + CLUB_TEXT.encode(), "only standard backgammon"),
         (CLUB_TEXT.replace("5 point", "999 point").encode(), "at most"),
         (b" " * (MAX_FILE_BYTES + 1), "over 10 MB"),
+        (b"a\n" * 600_000, "over 500,000 lines"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -108,7 +109,8 @@ def test_a_mutated_file_gives_a_match_or_a_message(sample, seed):
 
 
 @pytest.mark.parametrize(
-    "scrap", ["(;", "(;A[", "[", " ", ": 1 ", "1", "(;GM[6])", "Game 1\n", "1) 31: Illegal play (;"]
+    "scrap",
+    ["(;", "(;A[", "[", " ", ": 1 ", "1", "(;GM[6])", "Game 1\n", "[" + " " * 480 + "x\n", "1) 31: Illegal play (;"],
 )
 def test_long_runs_of_one_token_come_to_an_end(scrap):
     """At this size, a reader that backtracks would not finish."""

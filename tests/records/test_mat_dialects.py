@@ -22,6 +22,7 @@ RESAVED = {
     "cr cr lf": CLUB_TEXT.replace("\n", "\r\r\n"),
     "no last line end": CLUB_TEXT.rstrip(),
     "dos end of file": CLUB_TEXT + "\x1a",
+    "colour codes": CLUB_TEXT.replace("Wins", "\x1b[1;31mWins\x1b[0m"),
     "upper": CLUB_TEXT.upper(),
     "lower": CLUB_TEXT.lower(),
     "decomposed accents": unicodedata.normalize("NFD", CLUB_TEXT),
@@ -153,6 +154,11 @@ def test_a_missing_game_is_a_warning_and_the_score_line_is_followed():
         CLUB_TEXT[: CLUB_TEXT.index(" Game 2")] + CLUB_TEXT[CLUB_TEXT.index(" Game 3") :].replace(": 1 ", ": 2 ")
     )
     assert (record.error, record.match.games[1].start.score, len(record.warnings)) == (None, (2, 2), 1)
+
+
+def test_a_result_behind_stray_text_is_not_lost_in_silence():
+    record = read(edited("Wins 4", "Final: Wins 4"))
+    assert (results(record.match)[-1], [note.line for note in record.warnings]) == (None, [26])
 
 
 def test_stray_text_in_a_row_is_a_warning():

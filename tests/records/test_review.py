@@ -2,7 +2,7 @@ import json
 from dataclasses import replace
 
 import pytest
-from record_examples import CLUB_TEXT, RULES, continued, position, random_match, read
+from record_examples import CLUB_TEXT, FIXTURES, RULES, continued, position, random_match, read
 
 from bgai import Bot
 from bgai.errors import InputError
@@ -135,3 +135,12 @@ def test_a_match_from_a_position_and_an_empty_one(bot):
     match = continued("XGID=aa---BD-B---eE---c-e----AA:1:1:-1:52:1:3:0:7:10", seed=1, actions=5)
     assert review_match(bot, match, 0)["games"][0]["decisions"][0]["move"] == 1
     assert "Player 1 0 – 0 Player 2" in html_report([review_match(bot, Match(), 0)])
+
+
+def test_the_example_in_the_manual(tmp_path, monkeypatch):
+    page = (FIXTURES.parents[1] / "docs" / "analysis.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "match.mat").write_text(CLUB_TEXT, encoding="utf-8")
+    exec(page.split("```python")[1].split("```")[0], {})
+    assert "Zoë Lee 5 – 2 Bob" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert read((tmp_path / "clean.mat").read_text(encoding="utf-8")).match.score == (5, 2)
