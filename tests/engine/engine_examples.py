@@ -17,6 +17,7 @@ def shipped_bot():
 
 def home(mine, theirs):
     """Each side as {point: checkers}, in his own numbering."""
+    assert not any(theirs.get(25 - point) for point, count in mine.items() if count)
     return Position.from_board([mine.get(point, 0) - theirs.get(25 - point, 0) for point in range(26)])
 
 

@@ -87,7 +87,7 @@ class TestDecidedGames:
         )
 
     def test_a_won_race_is_not_dawdled(self, plies, stakes):
-        assert played(home({9: 1, 7: 1, 4: 2, 2: 1}, {18: 6, 12: 8}), (3, 1), plies, **stakes) == "9/6 7/6"
+        assert played(home({9: 1, 7: 1, 4: 2, 2: 1}, {15: 6, 12: 8}), (3, 1), plies, **stakes) == "9/6 7/6"
 
     def test_the_last_checkers_come_off(self, plies, stakes):
         assert played(home({4: 1, 1: 1}, {6: 14}), (4, 1), plies, **stakes) == "4/off 1/off"
