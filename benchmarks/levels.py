@@ -26,7 +26,7 @@ def errors_in_a_game(bot: Bot, level: Level, plies: int, rng: np.random.Generato
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--games", type=int, default=40, help="for each level")
+    parser.add_argument("--games", type=int, default=20, help="for each level")
     parser.add_argument("--plies", type=int, default=2, help="of the judge")
     parser.add_argument("--net")
     options = parser.parse_args()
