@@ -1,5 +1,6 @@
 """The `bgai` command: finds the subcommand, runs it, and turns errors into one line and an exit status."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -52,6 +53,8 @@ def _fail(message: str, status: int = 1) -> int:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # an ASCII locale must not make a name or a λ fatal
     app = _application(words[:1] if words[0] in COMMANDS else COMMANDS)
     try:
         status = app(words, prog_name="bgai", standalone_mode=False)

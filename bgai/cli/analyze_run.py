@@ -1,6 +1,5 @@
 """Takes `bgai analyze` through its files, so that a bad one does not stop the rest."""
 
-import io
 import sys
 from collections.abc import Sequence
 from functools import partial
@@ -35,8 +34,6 @@ def run(
     """Returns whether every file was sound."""
     if html:
         _check_page(html)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # not every terminal can show every name
     bot = Bot.load(net)
     if workers is None and plies < 2 and len(files) <= _QUICK_JOB:
         workers = 1

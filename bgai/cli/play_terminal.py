@@ -20,8 +20,6 @@ class Terminal:
         if isinstance(sys.stdin, io.TextIOWrapper):
             with contextlib.suppress(io.UnsupportedOperation):
                 sys.stdin.reconfigure(errors="replace")
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="replace")
         if self._typed:
             with contextlib.suppress(ImportError):
                 import readline  # noqa: F401  (gives `input` line editing and history)

@@ -70,7 +70,8 @@ def _print_summary(summary: dict[str, Any]) -> None:
     if summary["finished"] and "pr" in summary:
         print(
             f"PR {summary['pr']:.1f} as judged by the shipped net. In a short check it won "
-            f"{summary['win_rate_vs_random']:.0%} against random and {summary['win_rate_vs_greedy']:.0%} against greedy."
+            f"{summary['win_rate_vs_random']:.0%} against random "
+            f"and {summary['win_rate_vs_greedy']:.0%} against greedy."
         )
     print("\nNext:")
     if not summary["finished"]:

@@ -49,7 +49,8 @@ class Model(nn.Module):
         self.blocks = nn.ModuleList(_Block(width, architecture.hidden) for _ in range(architecture.blocks))
         self.head = nn.Linear(width, OUTPUTS)
         self.luck = nn.Linear(width, len(ROLLS) * OUTPUTS)  # used only in training, and not kept in checkpoints
-        self.pruner = _PrunerModel()
+        if architecture.pruner:
+            self.pruner = _PrunerModel()
         self.roll_weights: Tensor
         self.register_buffer("roll_weights", torch.tensor(ROLL_WEIGHTS)[:, None], persistent=False)
         with torch.no_grad():

@@ -64,7 +64,7 @@ class Learner:
 
     def _step(self, group: str, loss: Tensor, rate: float) -> float:
         optimiser = self._optimisers[group]
-        optimiser.step(loss, rate)
+        optimiser.step(loss, rate, self._settings.weight_decay)
         span = min(self._settings.averaging, 1 + _AVERAGED_SHARE * optimiser.steps)
         for (name, averaged), weight in zip(self.average.named_parameters(), self.model.parameters(), strict=True):
             if name.startswith("pruner.") == (group == "pruner"):
@@ -92,22 +92,9 @@ class Learner:
         return float(np.mean(losses))
 
     def fit_outcomes(self, boards: Boards, outcomes: Outcomes, rate: float) -> float:
-        logits = self.model.head(self.model.body(boards))
-        return self._step("value", _cross_entropy(logits, self.model.tensor(outcomes)), rate)
-
-    def fit_labels(self, labels: NDArray, rate: float) -> float:
-        """Exact targets. Play depends on differences between rivals, so their error counts beyond each one's own."""
-        state = self.model.body(labels["boards"].reshape(-1, BOARD_SIZE))
-        logits, targets = self.model.head(state), self.model.tensor(labels["outcomes"].copy().reshape(-1, 5))
-        errors = ((logits.sigmoid() - targets) @ self._money).view(-1, 2)
-        loss = _cross_entropy(logits, targets)
-        loss = loss + self._settings.pair_weight * (errors[:, 0] - errors[:, 1]).square().mean()
-        if self._settings.roll_weight:
-            luck = self.model.tensor(labels["luck"].astype(np.float32).reshape(len(state), -1))
-            loss = (
-                loss + self._settings.roll_weight * (self.model.roll_luck(state) @ self._money - luck).square().mean()
-            )
-        return self._step("value", loss, rate)
+        logits, targets = self.model.head(self.model.body(boards)), self.model.tensor(outcomes)
+        equity_error = ((logits.sigmoid() - targets) @ self._money).square().mean()
+        return self._step("value", _cross_entropy(logits, targets) + self._settings.equity_weight * equity_error, rate)
 
     def fit_pruner(self, studied: Study, steps: int, rate: float) -> None:
         """Match the big net's preferences as a softmax, which spends the small net on the plays near the top."""

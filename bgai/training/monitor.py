@@ -83,7 +83,7 @@ class Monitor:
             curves |= {"games/plies": sums.plies / sums.games, "games/gammon_share": sums.gammons / sums.games}
         if sums.labels:
             curves["speed/labels_per_second"] = sums.labels / seconds
-            curves["train/label_surprise"] = sums.label_surprise / sums.labels
+            curves["train/label_surprise"] = sums.label_surprise / sums.rounds
         for tag, value in curves.items():
             self._events.add_scalar(tag, value, progress.games)
 

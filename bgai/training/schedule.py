@@ -8,7 +8,7 @@ Stage = Literal["teach", "td", "exact"]
 
 _LAST_RATE = 0.01  # of the first
 _TD_RATE_BEFORE_EXACT = 0.25
-_LABEL_COST = 25  # labelling a decision costs about this many plies of TD(λ)
+_EXACT_COST = 5  # a game with exact targets takes about this many times as long
 
 
 def budget_used(settings: Settings, games: int, seconds: float) -> float:
@@ -19,7 +19,7 @@ def budget_used(settings: Settings, games: int, seconds: float) -> float:
 def _stage_lengths(settings: Settings, taught: bool, *, in_games: bool) -> dict[Stage, float]:
     """Each stage's share of the budget. The settings share out time, and games with exact targets take longer."""
     teach = settings.teach_share if taught else 0.0
-    exact_cost = 1 + _LABEL_COST * settings.label_share if in_games else 1
+    exact_cost = _EXACT_COST if in_games else 1
     lengths: dict[Stage, float] = {
         "teach": teach,
         "td": (1 - teach) * (1 - settings.exact_share),

@@ -19,7 +19,8 @@ class Round:
     boards: Boards  # before the roll
     rolls: Rolls
     best: Outcomes  # for the mover, after his best play
-    follows: NDArray[np.bool_]  # the next ply goes on from that best play
+    made: Outcomes  # and after the play that he made
+    follows: NDArray[np.bool_]  # the next ply goes on from the best play
     points: NDArray[np.int8]  # won by this play, or 0
 
 
@@ -31,6 +32,7 @@ def play_round(
     played = Round(
         np.empty((*shape, BOARD_SIZE), np.int8),
         rng.integers(1, 7, (*shape, 2), dtype=np.int8),
+        np.empty((*shape, 5), np.float32),
         np.empty((*shape, 5), np.float32),
         np.empty(shape, np.bool_),
         np.empty(shape, np.int8),
@@ -44,7 +46,8 @@ def play_round(
         best = best_of(equities, offsets)
         made = best_of(equities + rng.gumbel(0, settings.exploration, len(after)), offsets)
         boards[:] = after.take(made, axis=0)
-        played.best[ply], played.points[ply] = outcomes.take(best, axis=0), -results(boards)
+        played.best[ply], played.made[ply] = outcomes.take(best, axis=0), outcomes.take(made, axis=0)
+        played.points[ply] = -results(boards)
         over = np.flatnonzero(played.points[ply])
         played.follows[ply] = (made == best) & (played.points[ply] == 0)
         boards[over] = new_games(rng, len(over), settings.odd_starts)

@@ -60,9 +60,10 @@ class Settings:
     odd_starts: float = _setting(0.04, "Share of games begun from back games, primes, crashes and stacks.", high=1)
     play_count: int = _setting(3, "Plays that the pruning net passes on in self-play.", 1, 64)
     play_margin: float = _setting(0.08, "How far behind its best those plays may be.", high=10)
-    pruning_limit: float = _setting(0.015, "Equity lost a decision above which self-play stops pruning.", high=10)
+    pruning_limit: float = _setting(0.02, "Equity lost a decision above which self-play stops pruning.", high=10)
 
     optimiser: str = _setting("soap", "SOAP, or plain Adam.", among=("soap", "adam"))
+    weight_decay: float = _setting(0.03, "Decoupled weight decay, for each unit of learning rate.", high=10)
     averaging: int = _setting(100, "Steps over which the weights that play are averaged, at most.", 1, 10**6)
     teach_share: float = _setting(0.08, "Share of the time spent copying an --init net of another shape.", high=1)
     exact_share: float = _setting(0.0, "Share of the remaining time on exact targets, after TD(λ).", high=1)
@@ -72,15 +73,14 @@ class Settings:
     td_batch: int = _setting(2048, "Boards in a TD(λ) step, over all workers.", 1, 2**18)
     luck_weight: float = _setting(1.0, "Weight of the luck head, which takes dice noise out of TD(λ) (0: off).")
 
-    exact_rate: float = _setting(1e-3, "Learning rate at the start of exact targets.", 1e-9)
+    exact_rate: float = _setting(2.5e-3, "Learning rate at the start of exact targets.", 1e-9)
     exact_batch: int = _setting(2048, "Labels in a step, over all workers.", 2, 2**18)
-    label_share: float = _setting(0.15, "Share of decisions whose best play and a rival get labels.", 0.001, 1)
+    exact_lambda: float = _setting(0.4, "λ of the exact targets.", high=1)
     label_count: int = _setting(2, "Plays that the pruning net passes on for each roll of a label.", 1, 64)
     label_margin: float = _setting(0.04, "How far behind its best those plays may be.", high=10)
-    replay_size: int = _setting(400_000, "Labels kept, over all workers.", 1000, 10**7)
+    replay_size: int = _setting(100_000, "Labels kept, over all workers.", 1000, 10**7)
     replay_uses: float = _setting(4.0, "Times that each label is learned, on average.", 0.1, 1000)
-    pair_weight: float = _setting(2.0, "Weight of the squared error in two rival plays' equity difference.")
-    roll_weight: float = _setting(0.0, "Weight of learning each roll's equity beside their mean.")
+    equity_weight: float = _setting(2.0, "Weight of the squared error in equity, beside the cross-entropy.")
 
     def __post_init__(self) -> None:
         for setting in fields(self):

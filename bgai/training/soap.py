@@ -67,7 +67,7 @@ class Soap:
         pieces = zip(self._parameters.items(), flat.split(self._sizes), strict=True)
         return {name: piece.view_as(weight) for (name, weight), piece in pieces}
 
-    def step(self, loss: Tensor, rate: float) -> None:
+    def step(self, loss: Tensor, rate: float, weight_decay: float = 0) -> None:
         """Descend the mean of all workers' losses."""
         weights = list(self._parameters.values())
         own = torch.autograd.grad(loss / self._team.size, weights, materialize_grads=True)
@@ -79,6 +79,7 @@ class Soap:
                     piece.copy_(_direction(piece, self.states[name], self.steps))
                 else:
                     piece.zero_()
+            kept = 1 - min(1, rate * weight_decay)
             rate *= min(1, self.steps / _WARM_UP_STEPS) * (1 - _BETA2**self.steps) ** 0.5 / (1 - _BETA1**self.steps)
             for weight, direction in zip(weights, self._pieces(self._team.total(flat)).values(), strict=True):
-                weight.sub_(direction, alpha=rate)
+                weight.mul_(kept if weight.ndim == 2 else 1).sub_(direction, alpha=rate)

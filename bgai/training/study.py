@@ -1,4 +1,4 @@
-"""A closer look at some of a round's decisions: lessons for the pruning net, and boards that deserve exact labels."""
+"""A closer look at some of a round's decisions, as lessons for the pruning net or for a net that copies another."""
 
 from dataclasses import dataclass
 
@@ -12,8 +12,6 @@ from bgai.training.selfplay import Round
 
 _FAVOURITES, _RANDOM = 6, 2
 _RACE_INTEREST = 0.25  # races are learned long before the rest
-_RIVAL_NOISE = 0.03
-_FORCED_KEPT = 0.7
 
 
 @dataclass(frozen=True)
@@ -50,19 +48,6 @@ def study(boards: Boards, rolls: Rolls, evaluate: Evaluator, pruner: Pruner | No
     plays = plays.reshape(len(boards), -1)
     repeats = np.tril(plays[:, :, None] == plays[:, None, :], -1).any(axis=2)
     return Study(after, evaluate(after), plays, ~repeats)
-
-
-def pairs_to_label(studied: Study, rng: np.random.Generator) -> NDArray[np.int64]:
-    """[pairs, 2] indices into `studied.after`: each best play with a close rival, then forced plays two by two."""
-    equities, rows = studied.equities, np.arange(len(studied.plays))
-    best = equities.argmax(axis=1)
-    equities[rows, best] = -np.inf
-    rival = (equities + rng.gumbel(0, _RIVAL_NOISE, equities.shape)).argmax(axis=1)
-    pairs = np.stack([studied.plays[rows, best], studied.plays[rows, rival]], axis=1)
-    free = studied.real.sum(axis=1) > 1
-    forced = pairs[~free, 0]
-    forced = forced[: 2 * int(_FORCED_KEPT * len(forced) / 2)].reshape(-1, 2)
-    return np.concatenate([pairs[free], forced]) if free.any() else pairs
 
 
 def pruning_loss(boards: Boards, rolls: Rolls, evaluate: Evaluator, pruner: Pruner, shortlist: Shortlist) -> float:

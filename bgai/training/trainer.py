@@ -11,19 +11,20 @@ import torch
 
 from bgai.engine.choice import Shortlist, equity
 from bgai.net import Net, Pruner
-from bgai.rules import BOARD_SIZE
+from bgai.training.exact import exact_labels
 from bgai.training.learner import Arrays, Learner
-from bgai.training.replay import LABEL, Replay, exact_labels
+from bgai.training.replay import LABEL, Replay
 from bgai.training.schedule import Stage
 from bgai.training.selfplay import Round, play_round
 from bgai.training.settings import Settings
 from bgai.training.starts import new_games
-from bgai.training.study import Study, pairs_to_label, pruning_loss, sample_decisions, study
+from bgai.training.study import Study, pruning_loss, sample_decisions, study
 from bgai.training.team import Team
 
 _LEAST_GAMES = 32  # for a worker: below this, Python's overhead outweighs the kernels
-_PRUNER_SHARE, _PRUNER_BATCH, _PRUNER_RATE = 0.06, 256, 4e-3
-_TAUGHT_SHARE = 0.5
+_STUDIED_SHARE = {"teach": 0.5, "td": 0.06, "exact": 0.2}  # of a round's decisions
+_PRUNER_BATCH, _PRUNER_RATE = 256, 4e-3
+_LABELLED_SHARE = 0.8  # of a round's boards, roughly
 _AUDITED_DECISIONS = 16
 
 
@@ -38,7 +39,7 @@ class Figures:
     labels: float = 0
     loss: float = 0
     pruning_loss: float = 0
-    label_surprise: float = 0  # summed over labels: how far each was from the net's own equity
+    label_surprise: float = 0  # the mean gap in equity between fresh labels and the net
 
 
 class Trainer:
@@ -47,7 +48,7 @@ class Trainer:
         self.learner = Learner(settings, team, device)
         self.seconds_in: defaultdict[str, float] = defaultdict(float)
         self._boards = new_games(self._rng(0), team.share(settings.games_at_once, _LEAST_GAMES), settings.odd_starts)
-        self._replay = Replay(team.share(settings.replay_size // 2))
+        self._replay = Replay(team.share(settings.replay_size))
         self._round_size = len(self._boards) * team.size * settings.plies_per_round
 
     @property
@@ -78,9 +79,8 @@ class Trainer:
         figures = Figures(games=np.count_nonzero(played.points), plies=played.points.size)
         figures.gammons = np.count_nonzero(played.points > 1)
         if stage != "td" or own.pruner:
-            share = {"teach": _TAUGHT_SHARE, "td": _PRUNER_SHARE, "exact": settings.label_share}[stage]
             with self._timed("study"):
-                boards, rolls = sample_decisions(played, int(np.ceil(share * played.points.size)), rng)
+                boards, rolls = sample_decisions(played, int(np.ceil(_STUDIED_SHARE[stage] * played.points.size)), rng)
                 studied = study(boards, rolls, net, net.pruner, rng)
                 if own.pruner:
                     audited = slice(self._team.share(_AUDITED_DECISIONS))
@@ -94,7 +94,7 @@ class Trainer:
         elif stage == "teach":
             figures.loss = self._learn_teacher(studied, rate, rng)
         else:
-            figures.labels, figures.label_surprise = self._label(studied, net, pruner, rng)
+            figures.labels, figures.label_surprise = self._label(played, net, pruner, rng)
             figures.loss = self._learn_labels(rate, rng)
         return figures
 
@@ -110,24 +110,20 @@ class Trainer:
             losses = [self.learner.fit_outcomes(studied.after[rows], studied.outcomes[rows], rate) for rows in batches]
             return float(np.mean(losses))
 
-    def _label(self, studied: Study, net: Net, pruner: Pruner | None, rng: np.random.Generator) -> tuple[int, float]:
+    def _label(self, played: Round, net: Net, pruner: Pruner | None, rng: np.random.Generator) -> tuple[int, float]:
         with self._timed("label"):
-            pairs = pairs_to_label(studied, rng)
-            shortlist = Shortlist(self.settings.label_count, self.settings.label_margin)
-            labels = exact_labels(studied.after[pairs], net, pruner, shortlist)
+            labels = exact_labels(played, net, pruner, self.settings, rng)
             self._replay.add(labels)
-            return pairs.size, float(np.abs(equity(labels["outcomes"]) - equity(studied.outcomes[pairs])).sum())
+            some = labels[::8]
+            return len(labels), float(np.abs(equity(some["outcomes"]) - equity(net(some["board"]))).mean())
 
     def _learn_labels(self, rate: float, rng: np.random.Generator) -> float:
         with self._timed("learn"):
-            settings = self.settings
-            steps = self._steps(
-                2 * settings.label_share * self._round_size * settings.replay_uses, settings.exact_batch
-            )
-            pairs = self._team.share(settings.exact_batch // 2)
-            return float(
-                np.mean([self.learner.fit_labels(self._replay.sample(pairs, rng), rate) for _ in range(steps)])
-            )
+            batch, losses = self.settings.exact_batch, []
+            for _ in range(self._steps(_LABELLED_SHARE * self._round_size * self.settings.replay_uses, batch)):
+                labels = self._replay.sample(self._team.share(batch), rng)
+                losses.append(self.learner.fit_outcomes(labels["board"], labels["outcomes"].copy(), rate))
+            return float(np.mean(losses))
 
     def state(self) -> Arrays:
         """For the leader, all that the run needs to go on exactly; nothing for the other workers."""
@@ -147,5 +143,5 @@ class Trainer:
             parts = [arrays[f"labels/{worker}"] for worker in earlier]
             order = np.concatenate([np.arange(-len(part), 0) for part in parts]).argsort(kind="stable")
             labels = np.concatenate(parts)[order[rank::size]]
-        self._boards[: len(boards)] = boards[: len(self._boards)].reshape(-1, BOARD_SIZE)
+        self._boards[: len(boards)] = boards[: len(self._boards)]
         self._replay.add(labels.reshape(-1).view(LABEL))

@@ -1,0 +1,130 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from slow_rules import random_boards
+
+from bgai import rules
+from bgai.engine.choice import Shortlist, choose, equity, expand, invert
+from bgai.net import Net, load_net, random_net
+from bgai.net.architecture import Architecture
+from bgai.net.encoding import RAW, encode
+from bgai.net.forward import IntegerForward
+from bgai.net.model import Model
+
+BOARDS = random_boards(5, 400)
+ROLLS = rules.throw(np.random.default_rng(6), len(BOARDS))
+
+
+def noisy_model(architecture):
+    torch.manual_seed(1)
+    model = Model(architecture).requires_grad_(False)
+    for weight in model.parameters():
+        weight += torch.randn_like(weight) * 0.1
+    return model, {name: weight.numpy() for name, weight in model.named_parameters()}
+
+
+@pytest.mark.parametrize(
+    "architecture",
+    [Architecture("residual", "features-1", 36, 20, 3, True), Architecture("sigmoid", "raw-1", 80, 4, 0, False)],
+)
+def test_the_integer_kernel_agrees_with_torch(architecture):
+    model, weights = noisy_model(architecture)
+    expected = model.outputs(BOARDS)
+    assert expected[:, 0].std() > 0.02
+    assert IntegerForward(architecture, weights)(BOARDS) == pytest.approx(expected, abs=5e-4)
+
+
+def test_the_portable_instructions_give_the_same_values():
+    code = "import bgai.net, slow_rules; print(bgai.net.load_net()(slow_rules.random_boards(5, 20)).tobytes().hex())"
+    environment = os.environ | {"NUMBA_CPU_NAME": "generic", "PYTHONPATH": os.pathsep.join(sys.path)}
+    printed = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True, check=True)
+    assert printed.stdout.strip() == load_net()(random_boards(5, 20)).tobytes().hex()
+
+
+def test_the_pruning_kernel_ranks_plays_as_torch_does():
+    architecture = Architecture("residual", "features-1", 4, 4, 0, True)
+    model, weights = noisy_model(architecture)
+    pruner = Net(architecture, weights).pruner
+    boards, rolls = (each[rules.checkers_off(BOARDS)[:, 0] < 10] for each in (BOARDS, ROLLS))
+    legal, legal_starts = rules.legal_plays(boards, rolls)
+    kept, starts = pruner.shortlist(boards, rolls, 4, 0.1)
+    legal_scores, scores = (model.pruner(torch.from_numpy(encode(each, "raw-1"))).numpy() for each in (legal, kept))
+    for i in range(len(boards)):
+        wanted = np.sort(legal_scores[legal_starts[i] : legal_starts[i + 1]])[:4]
+        found = scores[starts[i] : starts[i + 1]]
+        assert found == pytest.approx(wanted[: len(found)], abs=0.01)
+        assert (wanted < wanted[0] + 0.09).sum() <= len(found) <= (wanted < wanted[0] + 0.11).sum()
+
+
+def test_the_pruner_never_drops_a_win():
+    board = np.zeros((1, 32), np.int8)
+    board[0, [6, 1, 20]] = 1, 1, -15
+    for seed in range(10):
+        net = random_net(seed)
+        assert rules.results(choose(net, board, [(6, 1)], net.pruner, Shortlist(1, 0))[0]).tolist() == [-2]
+
+
+def test_a_value_does_not_depend_on_its_batch():
+    net = load_net()
+    assert (np.concatenate([net(BOARDS[i : i + 7]) for i in range(0, len(BOARDS), 7)]) == net(BOARDS)).all()
+    assert net(BOARDS[:0]).shape == (0, 5)
+
+
+def test_outcomes_obey_the_rules_even_for_an_untrained_net():
+    outcomes, off = random_net()(BOARDS), rules.checkers_off(BOARDS)
+    for view in (outcomes, invert(outcomes)):
+        assert (np.diff(view[:, :3]) <= 1e-7).all()
+    assert not outcomes[off[:, 0] > 0, 3:].any()
+    assert not outcomes[off[:, 1] > 0, 1:3].any()
+    lost = np.zeros((1, 32), np.int8)
+    lost[0, [24, 6]] = 1, 14
+    assert random_net()(np.concatenate([lost, rules.flip(lost)])).tolist() == [[0, 0, 0, 1, 1], [1, 1, 1, 0, 0]]
+
+
+def test_raw_inputs_are_td_gammons():
+    inputs = encode(rules.START[None], "raw-1")[0]
+    assert inputs.shape == (198,)
+    assert inputs[20:24].tolist() == [1, 1, 1, 1]  # five on the 6-point
+    assert inputs[92:98].tolist() == [1, 1, 0, 0, 0, 0]  # two on the 24-point, none on the bar, none off
+    assert (inputs[:98] == inputs[98:196]).all()
+
+
+def test_the_two_sides_are_encoded_alike():
+    seen, turned = encode(BOARDS, "features-1"), encode(rules.flip(BOARDS), "features-1")
+    assert (seen[:, RAW : RAW + 73] == turned[:, RAW + 73 :]).all()
+    assert np.abs(seen).max() < 15
+
+
+def test_the_shot_count_input_agrees_with_the_rules():
+    """Masks ignore the rule that both dice must be played, so a rare board may count a shot too many."""
+    boards = BOARDS[rules.checkers_off(BOARDS)[:, 0] == 0]
+    after, offsets = rules.legal_plays(boards.repeat(21, axis=0), np.tile(rules.ROLLS, (len(boards), 1)))
+    hits = np.maximum.reduceat(after[:, rules.BAR], offsets[:-1]).reshape(-1, 21) > -boards[:, :1]
+    counted, exact = np.rint(encode(boards, "features-1")[:, RAW] * 18), hits @ rules.ROLL_COUNTS
+    assert exact.std() > 5
+    assert (counted >= exact).all()
+    assert (counted == exact).mean() > 0.97
+
+
+def test_choose_takes_the_best_legal_play_at_the_given_prices():
+    net = random_net()
+    legal, offsets = rules.legal_plays(BOARDS, ROLLS)
+    outcomes = invert(net(legal))
+    assert (equity(choose(net, BOARDS, ROLLS)[1]) == np.maximum.reduceat(equity(outcomes), offsets[:-1])).all()
+    only_wins = np.tile([1.0, 0, 0, 0, 0], (len(BOARDS), 1))
+    chosen = choose(net, BOARDS, ROLLS, weights=only_wins)[1]
+    assert (chosen[:, 0] == np.maximum.reduceat(outcomes[:, 0], offsets[:-1])).all()
+
+
+def test_expand_gives_the_exact_chance_in_a_last_roll_position():
+    board = np.zeros((1, 32), np.int8)
+    board[0, [5, 2, 24]] = 1, 1, -1
+
+    def opponent_wins_unless_over(boards):
+        return np.float32(rules.results(boards) == 0)[:, None] * np.float32([1, 0, 0, 0, 0])
+
+    assert expand(opponent_wins_unless_over, board)[1][0, :, 0] @ rules.ROLL_COUNTS == 19

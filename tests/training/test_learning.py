@@ -1,0 +1,130 @@
+import numpy as np
+import pytest
+import torch
+
+from bgai import rules
+from bgai.arena import GreedyAgent, NetAgent, RandomAgent, duel
+from bgai.engine.choice import WIDE, equity, invert
+from bgai.net import load_net
+from bgai.net.model import Model
+from bgai.training.exact import exact_labels, one_ply
+from bgai.training.learner import architecture_of
+from bgai.training.replay import LABEL, Replay
+from bgai.training.selfplay import lambda_returns, play_round
+from bgai.training.settings import Settings
+from bgai.training.soap import Soap
+from bgai.training.starts import odd_starts
+from bgai.training.team import Team
+from bgai.training.trainer import Trainer
+
+SMALL = {"games": 1, "width": 32, "hidden": 16, "blocks": 1, "games_at_once": 64, "td_batch": 256, "actor": "int16"}
+
+
+def small_trainer(teacher=None, **settings):
+    torch.set_num_threads(1)
+    return Trainer(Settings(**SMALL | settings), Team(), torch.device("cpu"), teacher)
+
+
+def test_td_lambda_learns_to_beat_the_baselines():
+    trainer = small_trainer()
+    for number in range(120):
+        trainer.round(number, "td", 5e-3, prune=number > 60)
+    agent = NetAgent(trainer.learner.net())
+    assert duel(agent, RandomAgent(), 200).win_rate > 0.95
+    assert duel(agent, GreedyAgent(), 400).win_rate > 0.5
+
+
+def test_a_taught_net_comes_close_to_its_teacher():
+    teacher, boards = load_net(), odd_starts(np.random.default_rng(0), 300)
+    trainer = small_trainer(teacher, odd_starts=0.5)
+    for number in range(40):
+        trainer.round(number, "teach", 5e-3, prune=True)
+    assert np.corrcoef(equity(trainer.learner.net()(boards)), equity(teacher(boards)))[0, 1] > 0.9
+
+
+def test_a_net_grows_without_changing_its_values():
+    small, boards = small_trainer(), odd_starts(np.random.default_rng(0), 50)
+    for number in range(5):
+        small.round(number, "td", 1e-2, prune=False)
+    large = small_trainer(hidden=24, blocks=3, seed=1)
+    large.learner.adopt(small.learner.net().weights)
+    assert large.learner.net()(boards) == pytest.approx(small.learner.net()(boards), abs=1e-3)
+
+
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_torch_can_act_in_either_precision(precision):
+    trainer = small_trainer(actor="torch", precision=precision, games_at_once=8, exact_batch=32)
+    for number, stage in enumerate(["td", "exact"]):
+        assert 0 < trainer.round(number, stage, 1e-2, prune=True).loss < 10
+    boards = odd_starts(np.random.default_rng(0), 50)
+    assert trainer.learner.net()(boards) == pytest.approx(trainer.learner.net(integer=True)(boards), abs=0.01)
+
+
+def test_returns_follow_the_game_and_stop_where_it_strays():
+    best = np.random.default_rng(0).random((3, 2, 5), np.float32)
+    follows = np.array([[True, True], [True, False], [False, False]])
+    targets = lambda_returns(best, np.zeros_like(best), follows, None, 1.0)
+    assert targets[0, 0] == pytest.approx(best[2, 0], abs=1e-6)  # two plies on, the same player's view
+    assert targets[0, 1] == pytest.approx(invert(best[1, 1]), abs=1e-6)
+    assert lambda_returns(best, best / 4, follows, None, 0.0) == pytest.approx(best * 0.75)
+
+
+def test_predicted_luck_has_mean_zero_whatever_the_weights():
+    model = Model(architecture_of(Settings(**SMALL))).requires_grad_(False)
+    for weight in model.luck.parameters():
+        weight.normal_()
+    luck = model.roll_luck(torch.randn(9, 32)).numpy()
+    assert luck.std() > 0.1
+    assert np.einsum("nro,r->no", luck, rules.ROLL_WEIGHTS) == pytest.approx(0, abs=1e-5)
+
+
+def test_an_exact_label_is_the_mean_over_the_dice():
+    net, boards = load_net(), odd_starts(np.random.default_rng(1), 2)
+    for board, label in zip(boards, one_ply(boards, net, None, WIDE), strict=True):
+        dice = [(a, b) for a in range(1, 7) for b in range(1, 7)]
+        best = [-equity(net(rules.legal_plays(board[None], [roll])[0])).min() for roll in dice]
+        assert equity(label) == pytest.approx(np.mean(best), abs=1e-5)
+
+
+def test_exact_labels_add_the_corrections_that_follow():
+    net, rng = load_net(), np.random.default_rng(0)
+    settings = Settings(games=1, plies_per_round=3, exact_lambda=0.5, exploration=0.2)
+    played = play_round(rules.START[None].copy(), net, None, settings, rng)
+    boards = played.boards[:, 0]
+    means = equity(one_ply(boards, net, None, WIDE))
+    corrections = means - equity(net(boards))
+    labels = exact_labels(played, net, None, settings, rng)
+    assert (labels["board"] == boards).all()
+    expected = [means[0] - corrections[1] / 2 + corrections[2] / 4, means[1] - corrections[2] / 2, means[2]]
+    assert equity(labels["outcomes"]) == pytest.approx(expected, abs=1e-5)
+
+
+def test_replay_keeps_the_newest_labels():
+    replay, labels = Replay(5), np.zeros(8, LABEL)
+    labels["outcomes"][:, 0] = range(8)
+    replay.add(labels[:3])
+    replay.add(labels[3:])
+    assert replay.oldest_first()["outcomes"][:, 0].tolist() == [3, 4, 5, 6, 7]
+    assert set(replay.sample(99, np.random.default_rng(0))["outcomes"][:, 0]) == {3, 4, 5, 6, 7}
+
+
+def test_soap_beats_adam_on_an_ill_conditioned_problem():
+    torch.manual_seed(0)
+    inputs = torch.randn(200, 12) * torch.logspace(0, -2, 12) @ torch.linalg.qr(torch.randn(12, 12)).Q
+    wanted, losses = inputs @ torch.randn(12, 6), {}
+    for rotated in (True, False):
+        weight = torch.zeros(6, 12, requires_grad=True)
+        optimiser = Soap({"weight": weight}, Team(), rotated=rotated)
+        for step in range(300):
+            losses[rotated] = (inputs @ weight.T - wanted).square().mean()
+            optimiser.step(losses[rotated], 0.05 * (1 - step / 300))
+    assert losses[True] < losses[False] / 2
+
+
+def test_odd_starts_are_whole_legal_positions():
+    boards = odd_starts(np.random.default_rng(0), 2000)
+    rules.check_boards(boards)
+    assert not rules.checkers_off(boards).any()
+    assert not boards[:, [rules.OPPONENT_BAR, rules.BAR]].any()
+    assert ((boards[:, 19:25] >= 2).sum(axis=1) >= 2).mean() > 0.05  # back games
+    assert (boards.max(axis=1) >= 7).mean() > 0.05  # stacks

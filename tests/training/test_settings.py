@@ -1,0 +1,89 @@
+import subprocess
+import sys
+from dataclasses import asdict
+
+import pytest
+import torch
+
+from bgai.cli import main
+from bgai.training.schedule import stage_and_rate
+from bgai.training.settings import Settings, as_toml, config_names, load_settings, parse_assignments, read_config
+
+
+def test_every_shipped_config_loads():
+    assert config_names() == ["champion", "quick", "strong", "td-gammon"]
+    assert {load_settings(name, {}).kind for name in config_names()} == {"residual", "sigmoid"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--set", "td_lamda=0.5"], "did you mean td_lambda"),
+        (["--set", "td_lambda=2"], "at most 1"),
+        (["--set", "td_rate=nan"], "must be a number"),
+        (["--set", "width=wide"], "whole number"),
+        (["--set", "width=30"], "multiples of 4"),
+        (["--set", "precision=bfloat"], "did you mean bfloat16"),
+        (["--set", "width"], "key=value"),
+        (["--config", "quik"], "did you mean quick"),
+        (["--games", "0"], "needs a budget"),
+        (["--games", "-5"], "at least 0"),
+        (["--games", "many"], "--games"),
+        (["--device", "tpu"], "cpu, cuda"),
+        (["--device", f"cuda:{torch.cuda.device_count()}"], "is not there"),
+        (["--init", "missing.safetensors"], "no checkpoint"),
+        (["--resume", "nowhere"], "no run to resume"),
+        (["--resume", "nowhere", "--config", "quick"], "leave out"),
+    ],
+)
+def test_a_bad_setting_is_refused_in_one_line_before_any_work(tmp_path, monkeypatch, capsys, arguments, cause):
+    monkeypatch.chdir(tmp_path)
+    assert main(["train", *arguments]) != 0
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("widht = 64", "did you mean width"), ("games = = 3", "line 1"), ("version = 2", "upgrade")]
+)
+def test_a_bad_config_file_is_named(tmp_path, capsys, text, cause):
+    (tmp_path / "mine.toml").write_text(text)
+    assert main(["train", "--config", str(tmp_path / "mine.toml")]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "mine.toml" in line
+    assert cause in line
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_config_reads_the_same_however_it_was_saved(tmp_path, encoding):
+    (tmp_path / "mine.toml").write_bytes("# café\r\ngames = 1e5\r\nminutes = 2\r\n".encode(encoding))
+    assert read_config(str(tmp_path / "mine.toml")) == {"games": 100_000, "minutes": 2.0}
+
+
+def test_listed_settings_are_a_config(tmp_path):
+    settings = load_settings("champion", parse_assignments(["td-rate = .00001", "pruner=False", "device=cuda:1"]))
+    assert (settings.td_rate, settings.pruner, settings.games_at_once) == (1e-5, False, 4096)
+    (tmp_path / "all.toml").write_text(as_toml(asdict(settings)), encoding="utf-8")
+    assert load_settings(str(tmp_path / "all.toml"), {}) == settings
+
+
+def test_a_budget_replaces_the_configs():
+    settings = load_settings("quick", {"minutes": 2})
+    assert (settings.games, settings.minutes) == (0, 2)
+
+
+def test_the_schedule_scales_to_the_budget():
+    settings = Settings(minutes=10, exact_share=0.75, teach_share=0.2)
+    stages = [stage_and_rate(settings, True, 0, seconds)[0] for seconds in (0, 119, 121, 239, 241, 600)]
+    assert stages == ["teach", "teach", "td", "td", "exact", "exact"]
+    assert stage_and_rate(settings, True, 0, 420)[1] == pytest.approx(settings.exact_rate / 2, rel=0.02)
+    assert stage_and_rate(Settings(games=100), False, 100, 5) == ("td", pytest.approx(Settings.td_rate / 100))
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["train", "--gmes", "5"], ["train", "--set", "gmes=5"]])
+def test_help_and_typos_import_nothing_heavy(arguments):
+    code = (
+        f"import sys, bgai.cli; bgai.cli.main({arguments}); sys.exit('torch' in sys.modules or 'numba' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
