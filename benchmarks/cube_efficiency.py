@@ -2,11 +2,12 @@
 
 The checkers are played without a cube, so one game serves every state of the cube. Going back from its end gives what
 each position really earned with the cube centred, owned, or the opponent's, when both sides double and take at 1-ply,
-less the luck of every roll. The efficiency is the least-squares share of `live - dead` that explains what the cube
-added. It changes the cube actions in turn, so the fit is repeated until it settles.
+less the luck of every roll. The efficiency is the one with which the model best predicts what the cube added, by least
+squares. It changes the cube actions in turn, so the fit is repeated until it settles.
 """
 
 import argparse
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,11 +16,12 @@ from bgai import Bot, Position, Situation
 from bgai.arena import Games
 from bgai.engine import janowski
 from bgai.engine.choice import equity, expand, invert
-from bgai.engine.cube import EFFICIENCY, Efficiency, no_double_values
-from bgai.rules import BOARD_SIZE, ROLL_INDEX, ROLL_WEIGHTS, has_contact, pip_counts
+from bgai.engine.cube import EFFICIENCY, RACE_PIPS, Efficiency, no_double_values
+from bgai.rules import BOARD_SIZE, ROLL_INDEX, ROLL_WEIGHTS
 
 CENTRED, MINE, THEIRS, DEAD = range(4)
 OTHER_SIDE = [CENTRED, THEIRS, MINE, DEAD]
+STEP = 0.01
 GROUPS = 20  # of games, for a jackknife
 
 
@@ -58,7 +60,7 @@ def after_cube_action(judged, earned):
 
 
 def earnings(turns, money, efficiency):
-    """For each turn, last first: [N, 4] luck-adjusted equities in each state, if the player on roll does not double."""
+    """For each turn, last first: [N, 4] luck-adjusted equities of the player on roll, in each state."""
     later = np.zeros((len(turns[0].games), 4))  # what each game went on to earn its next player, beyond his 0-ply value
     ended = np.ones(len(later), bool)
     for turn in reversed(turns):
@@ -70,16 +72,18 @@ def earnings(turns, money, efficiency):
         surprise = later[turn.games] - by_roll[np.arange(len(by_roll)), turn.rolled]
         earned = judged - np.where(ended[turn.games, None], 0, surprise)[:, OTHER_SIDE]
         later[turn.games], ended[turn.games] = after_cube_action(judged, earned), False
-        yield earned
+        yield later[turn.games]
 
 
-def design(bot, boards, money):
-    """[N, 3, parameters] what each parameter adds to the dead-cube equity, in each state."""
-    outcomes, prices = bot.evaluator(boards), money.take(np.zeros(len(boards), np.int64))
-    live = janowski.no_double_values(outcomes, np.ones(len(boards)), prices.payoffs, prices.access, prices.ladders, 0)
-    contact, pips, knots = has_contact(boards), pip_counts(boards)[:, 0], EFFICIENCY.race_pips
-    shares = np.column_stack([contact, *(~contact * np.interp(pips, knots, row) for row in np.eye(len(knots)))])
-    return (by_owner(live) - equity(outcomes)[:, None])[:, :, None] * shares[:, None]
+def predicted_gains(boards, outcomes, money, parameters):
+    """[N, 3] what the model says that the cube adds in each state. The exact bearoff table is left out of it."""
+    prices, shares = money.take(np.zeros(len(boards), np.int64)), as_efficiency(parameters).of(boards, outcomes)
+    values = by_owner(janowski.no_double_values(outcomes, shares, prices.payoffs, prices.access, prices.ladders, 0))
+    return after_cube_action(values, values) - equity(outcomes)[:, None]
+
+
+def as_efficiency(parameters):
+    return Efficiency(*map(tuple, parameters.reshape(2, -1)))
 
 
 def least_squares(inputs, gains):
@@ -90,31 +94,35 @@ def least_squares(inputs, gains):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--net", help="a checkpoint; default: the shipped net")
-    parser.add_argument("--games", type=int, default=2000)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--games", type=int, default=3000)
+    parser.add_argument("--rounds", type=int, default=4)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     bot = Bot.load(options.net)
     money = bot.prices([Situation(Position.start())])
     turns = play(bot, options.games, options.seed)
-    inputs = design(bot, np.concatenate([turn.boards for turn in reversed(turns)]), money)
+    boards = np.concatenate([turn.boards for turn in reversed(turns)])
     groups = np.concatenate([turn.games for turn in reversed(turns)]) % GROUPS
+    predict = partial(predicted_gains, boards, bot.evaluator(boards), money)
 
-    fitted = np.full(inputs.shape[-1], 0.5)
-    for number in range(1, options.rounds + 1):
-        efficiency = Efficiency(fitted[0], EFFICIENCY.race_pips, tuple(fitted[1:]))
-        earned = np.concatenate(list(earnings(turns, money, efficiency)))
-        gains = earned[:, :DEAD] - earned[:, DEAD:]
-        fitted = least_squares(inputs, gains)
-        print(f"round {number}:", *(f"{value:.3f}" for value in fitted))
+    fitted = np.full(np.size(EFFICIENCY), 0.6)
+    for number in range(1, options.rounds + 1):  # of Gauss-Newton
+        earned, predicted = np.concatenate(list(earnings(turns, money, as_efficiency(fitted)))), predict(fitted)
+        missed = earned[:, :DEAD] - earned[:, DEAD:] - predicted
+        slopes = np.stack([(predict(fitted + step) - predicted) / STEP for step in STEP * np.eye(len(fitted))], axis=-1)
+        fitted += least_squares(slopes, missed)
+        print(f"round {number}: RMS error {np.sqrt((missed**2).mean()):.4f}, now", *(f"{x:.3f}" for x in fitted))
 
-    left_out = [least_squares(inputs[groups != group], gains[groups != group]) for group in range(GROUPS)]
+    left_out = [least_squares(slopes[groups != group], missed[groups != group]) for group in range(GROUPS)]
     errors = np.std(left_out, axis=0) * np.sqrt(GROUPS - 1)
-    names = ["contact", *(f"race, {pips} pips" for pips in EFFICIENCY.race_pips)]
-    print(f"\n{options.games:,} games, {len(inputs):,} positions, ± one standard error.\n")
-    print("| Position | Fitted | In use |\n|---|---|---|")
-    for name, value, error, used in zip(names, fitted, errors, (EFFICIENCY.contact, *EFFICIENCY.race), strict=True):
-        print(f"| {name} | {value:.3f} ± {error:.3f} | {used} |")
+    cells = [
+        f"{x:.2f} ± {error:.2f} ({used})" for x, error, used in zip(fitted, errors, np.ravel(EFFICIENCY), strict=True)
+    ]
+    names = ["Contact", *(f"Race, {pips} pips" for pips in RACE_PIPS)]
+    print(f"\n{options.games:,} games, {len(boards):,} positions. Fitted ± one standard error (in use).\n")
+    print("| Position | Favourite's cube | Underdog's cube |\n|---|---|---|")
+    for name, favourite, underdog in zip(names, cells, cells[len(names) :], strict=False):
+        print(f"| {name} | {favourite} | {underdog} |")
 
 
 if __name__ == "__main__":

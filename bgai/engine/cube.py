@@ -11,28 +11,34 @@ from bgai.engine.janowski import SEARCH_LEVELS, Floats
 from bgai.engine.stakes import Prices
 from bgai.rules import Boards, has_contact, pip_counts
 
+RACE_PIPS = (5, 20, 50, 100)
+
 
 class Efficiency(NamedTuple):
-    """How much of a perfectly timed cube's worth a real one has: 0 is a dead cube, 1 a fully live one."""
+    """How much of a perfectly timed cube's worth a real one has: 0 is a dead cube, 1 a fully live one.
 
-    contact: float
-    race_pips: tuple[int, ...]  # of the side on roll; the efficiency of a race is interpolated between these
-    race: tuple[float, ...]
+    Each field has a figure for contact, and then one for races at each of `RACE_PIPS` of the side on roll.
+    """
 
-    def of(self, boards: Boards) -> Floats:
-        return np.where(
-            has_contact(boards), self.contact, np.interp(pip_counts(boards)[:, 0], self.race_pips, self.race)
-        )
+    favourite: tuple[float, ...]  # in the hands of a player who wins 75% or more
+    underdog: tuple[float, ...]  # of one who wins 25% or less: he turns it late in the game, when swings are large
+
+    def of(self, boards: Boards, outcomes: Outcomes) -> Floats:
+        """[N, 2] for a cube in the hands of the side on roll, and in the opponent's."""
+        contact, pips = has_contact(boards), pip_counts(boards)[:, 0]
+        favourite, underdog = (np.where(contact, row[0], np.interp(pips, RACE_PIPS, row[1:])) for row in self)
+        lead = (favourite - underdog) * np.clip(2 * outcomes[:, 0] - 0.5, 0, 1)
+        return np.column_stack([underdog + lead, favourite - lead])
 
 
 # Fitted to self-play by benchmarks/cube_efficiency.py.
-EFFICIENCY = Efficiency(contact=0.67, race_pips=(5, 20, 50, 100), race=(0.67, 0.67, 0.67, 0.67))
+EFFICIENCY = Efficiency(favourite=(0.76, 0.33, 0.82, 0.85, 0.86), underdog=(0.70, 0.22, 0.32, 0.51, 0.64))
 
 
 def no_double_values(boards: Boards, outcomes: Outcomes, prices: Prices, efficiency: Efficiency = EFFICIENCY) -> Floats:
     """[N, level, holder] equities of the side on roll, if he does not double this turn."""
     alive = prices.access.any()
-    shares = efficiency.of(boards) if alive else np.zeros(len(boards))
+    shares = efficiency.of(boards, outcomes) if alive else np.zeros((len(boards), 2))
     values = janowski.no_double_values(outcomes, shares, prices.payoffs, prices.access, prices.ladders, prices.side)
     if alive:
         _use_exact_bearoffs(boards, prices, values)

@@ -98,5 +98,5 @@ class EquityTable:
         gammon, backgammon = self.gammon_rate / 2, self.backgammon_rate / 2
         even = np.array([[0.5, gammon, backgammon, gammon, backgammon]], np.float32)
         payoffs, access = self.ladder(need, opponent_needs)
-        values = no_double_values(even, np.ones(1), payoffs[None], access[None], np.zeros(1, np.int64), 0)
+        values = no_double_values(even, np.ones((1, 2)), payoffs[None], access[None], np.zeros(1, np.int64), 0)
         return float(values[0, 0, 0] + 1) / 2

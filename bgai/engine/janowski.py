@@ -90,7 +90,10 @@ def no_double_values(
     ladders: NDArray[np.int64],
     side: int,
 ) -> Floats:
-    """[N, SEARCH_LEVELS, 2] values of [N, 5] outcomes if `side`, who is on roll, does not double this turn."""
+    """[N, SEARCH_LEVELS, 2] values of [N, 5] outcomes if `side`, who is on roll, does not double this turn.
+
+    `efficiency` [N, 2] is that of a cube that he alone may turn, and of one that only the opponent may.
+    """
     values = np.empty((len(outcomes), SEARCH_LEVELS, 2))
     wins, cash = np.empty((LADDER_LEVELS, 2)), np.empty((LADDER_LEVELS, 2))
     other = 1 - side
@@ -102,13 +105,13 @@ def no_double_values(
             win, loss = wins[level, side], -wins[level, other]
             dead = loss + chance * (win - loss)
             for holder in range(2):
-                left, low, right, high = 0.0, loss, 1.0, win
+                left, low, right, high, share = 0.0, loss, 1.0, win, 0.0
                 if may_double(allowed, level, holder, other):
-                    left, low = 1.0 - cash[level, other], -pays[level, other, 0]
+                    left, low, share = 1.0 - cash[level, other], -pays[level, other, 0], efficiency[node, 1]
                 if may_double(allowed, level, holder, side):
-                    right, high = cash[level, side], pays[level, side, 0]
+                    right, high, share = cash[level, side], pays[level, side, 0], max(share, efficiency[node, 0])
                 live = _live_value(chance, loss, left, low, right, high, win)
-                values[node, level, holder] = dead + efficiency[node] * (live - dead)
+                values[node, level, holder] = dead + share * (live - dead)
     return values
 
 

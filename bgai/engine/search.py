@@ -24,7 +24,7 @@ MAX_PLIES = 3
 BATCH = 512
 
 # What the pruning net passes on. A wrong inner play misleads a whole subtree; the last ply is nearly all the work.
-INNER = Shortlist(3, 0.08)
+INNER = Shortlist(6, 0.12)
 LAST = Shortlist(2, 0.04)
 
 _LAST_CHECKERS = 4

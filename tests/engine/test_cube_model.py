@@ -18,7 +18,7 @@ def static(outcomes, situation, efficiency=0.68, table=TABLE):
     """No double, and double/take."""
     prices = Prices.of([Stakes.of(situation)], lambda stakes: Ladder.of(stakes, lambda: table))
     outcomes = np.array([outcomes], np.float32)
-    values = janowski.no_double_values(outcomes, np.array([efficiency]), *prices[:2], prices.ladders, 0)
+    values = janowski.no_double_values(outcomes, np.full((1, 2), efficiency), *prices[:2], prices.ladders, 0)
     return values[0, 0, 1], values[0, 1, 1]
 
 
@@ -94,7 +94,8 @@ def test_given_its_probabilities_and_table_the_model_gives_gnubgs_equities():
     rng, situations = np.random.default_rng(1), []
     for board in boards[has_contact(boards)][:30]:
         length, owner = int(rng.choice([0, 5, 9, 25])), [None, 0, 1][rng.integers(3)]
-        score = tuple(rng.integers(max(length - 2, 1), size=2).tolist())
+        # At lopsided scores gnubg lets owning the cube lower an equity, and so differs.
+        score = tuple((rng.integers(max(length - 4, 1)) + rng.integers(3, size=2)).tolist())
         situations.append(
             Situation(Position.from_board(board), None, 1, 1 if owner is None else 2, owner, score, length)
         )
