@@ -23,9 +23,9 @@ _CHUNK = 21 * 1024  # decisions at a time, which bounds memory
 
 
 class Shortlist(NamedTuple):
-    """The plays that the pruning net passes on: its best `count`, within `margin` of its best."""
+    """The plays that the pruning net passes on: its best `size`, within `margin` of its best."""
 
-    count: int
+    size: int
     margin: float
 
 

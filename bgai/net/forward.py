@@ -5,6 +5,7 @@ rounding error is near one part in 10,000, and a board's value does not depend o
 """
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +23,9 @@ Weights = Mapping[str, Floats]
 _LENGTH = 32000
 _GROUP = 4  # units computed together
 _ROUNDER = 12582912.0  # adding 1.5 × 2^23 leaves a float's rounded value in its low bits
-_PLAIN, _ADDED, _GATED = range(3)
+# NumPy scalars: numba would compile a kernel anew for each literal that it is called with.
+_PLAIN, _ADDED, _GATED = np.arange(3)
+_AS_THEY_ARE: Any = np.False_
 
 
 @inlined
@@ -62,7 +65,7 @@ def _pack(values: Tile, normalise: bool, packed: Tile, steps: Tile) -> None:
 
 
 @bare_kernel
-def _layer(weights: Tile, affine: Floats, packed: Tile, steps: Tile, mode: int, out: Tile) -> None:
+def _layer(weights: Tile, affine: Floats, packed: Tile, steps: Tile, mode: np.integer, out: Tile) -> None:
     """`weights` is [groups, pairs of inputs, 4 units], and `affine` each unit's step and bias."""
     step = row(steps, 0)
     for group in range(len(weights)):
@@ -97,18 +100,18 @@ def _forward(boards: Boards, layers: tuple, residual: bool, scratch: tuple, out:
     sides, inputs, state, hidden, logits, packed, steps = scratch
     for start in range(0, len(boards), LANES):
         encode_tile(boards, start, sides, inputs)
-        _pack(inputs, np.bool_(False), packed, steps)
-        _layer(stem, stem_affine, packed, steps, np.int64(_PLAIN), state)
+        _pack(inputs, _AS_THEY_ARE, packed, steps)
+        _layer(stem, stem_affine, packed, steps, _PLAIN, state)
         if not residual:
             for i in range(len(state)):
                 put(state, i, sigmoid(row(state, i)))
         for block in range(len(up)):
             _pack(state, residual, packed, steps)
-            _layer(up[block], up_affine[block], packed, steps, np.int64(_GATED), hidden)
-            _pack(hidden, np.bool_(False), packed, steps)
-            _layer(down[block], down_affine[block], packed, steps, np.int64(_ADDED), state)
+            _layer(up[block], up_affine[block], packed, steps, _GATED, hidden)
+            _pack(hidden, _AS_THEY_ARE, packed, steps)
+            _layer(down[block], down_affine[block], packed, steps, _ADDED, state)
         _pack(state, residual, packed, steps)
-        _layer(head, head_affine, packed, steps, np.int64(_PLAIN), logits)
+        _layer(head, head_affine, packed, steps, _PLAIN, logits)
         for i in range(OUTPUTS):
             put(logits, i, sigmoid(row(logits, i)))
         for lane in range(min(LANES, len(boards) - start)):

@@ -43,7 +43,7 @@ class Model(nn.Module):
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
         self.architecture = architecture
-        self.bfloat16 = False
+        self.in_bfloat16 = False
         width = architecture.width
         self.stem = nn.Linear(ENCODINGS[architecture.encoding], width)
         self.blocks = nn.ModuleList(_Block(width, architecture.hidden) for _ in range(architecture.blocks))
@@ -65,7 +65,7 @@ class Model(nn.Module):
     def body(self, boards: Boards) -> Tensor:
         """The last hidden layer. It is float32 whatever the precision, as the heads need."""
         inputs = self.tensor(encode(boards, self.architecture.encoding))
-        with torch.autocast(inputs.device.type, torch.bfloat16, enabled=self.bfloat16):
+        with torch.autocast(inputs.device.type, torch.bfloat16, enabled=self.in_bfloat16):
             state = self.stem(inputs).float()
             for block in self.blocks:
                 state = block(state)
@@ -83,7 +83,7 @@ class Model(nn.Module):
         """The five sigmoid outputs, in batches that suit the device."""
         size = 1024 if self.head.weight.is_cpu else 65536
         count = len(boards)
-        if self.bfloat16:  # its kernels are built anew for each shape
+        if self.in_bfloat16:  # its kernels are built anew for each shape
             boards = np.pad(boards, ((0, -count % 128), (0, 0)))
         out = np.empty((len(boards), OUTPUTS), np.float32)
         for start in range(0, len(boards), size):

@@ -54,7 +54,8 @@ def _shortlist(
     plays, scores, active, pairs, base = scratch
     based_on = -1
     for i in range(len(boards)):
-        found, end = add_plays(boards, rolls, i, plays, np.int64(0)), offsets[i]
+        found = add_plays(boards, rolls, i, plays, offsets[0])  # a literal 0 would compile it a second time
+        end = offsets[i]
         scores[0] = 0
         if found > 1:
             unmoved = turned(board_at(boards, i))

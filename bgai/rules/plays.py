@@ -127,7 +127,7 @@ def _add_doubles(board: Vector, die: int, unblocked: int, out: Boards, end: int)
 def add_plays(boards: Boards, rolls: Rolls, index: int, out: Boards, start: int) -> int:
     """Write one board's plays from `out[start]` on, where `MAX_PLAYS` must fit, and return where they end."""
     board = board_at(boards, index)
-    high, low = np.int64(max(rolls[index, 0], rolls[index, 1])), np.int64(min(rolls[index, 0], rolls[index, 1]))
+    high, low = max(rolls[index, 0], rolls[index, 1]), min(rolls[index, 0], rolls[index, 1])
     unblocked = bits(board >= -1) & POINTS
     end = start
     if bits(board < 0):  # nobody moves once the game is over

@@ -156,7 +156,7 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
 def splat(_: Any, scalar: Any, lanes: Any) -> Any:
     if not isinstance(lanes, types.IntegerLiteral):
         return None
-    kind = _VectorType(types.unliteral(scalar), lanes.literal_value)
+    kind = _VectorType(scalar.literal_type if isinstance(scalar, types.Literal) else scalar, lanes.literal_value)
     return kind(scalar, lanes), lambda c, b, s, v: _spread(c, b, v[0], scalar, kind)
 
 

@@ -34,7 +34,8 @@ def _check_device(name: str) -> None:
 def start_run(path: Path, settings: Settings, init: Path | None = None) -> dict[str, Any] | None:
     """Train a new run in `path`. The leader returns its summary, and torchrun's other workers None."""
     if _torchrun_rank():
-        return _follow()
+        _follow()
+        return None
     _check_device(settings.device)
     parent, folder = load_net(init).path if init else None, RunFolder(path)
     with folder.held(new=True):
@@ -44,7 +45,8 @@ def start_run(path: Path, settings: Settings, init: Path | None = None) -> dict[
 
 def resume_run(path: Path, changes: Mapping[str, Any]) -> dict[str, Any] | None:
     if _torchrun_rank():
-        return _follow()
+        _follow()
+        return None
     folder = RunFolder(path)
     with folder.held(new=False):
         return _lead(folder, changes)

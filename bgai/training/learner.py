@@ -45,7 +45,7 @@ class Learner:
         self._settings = settings
         torch.manual_seed(settings.seed)
         self.model = Model(architecture_of(settings)).to(device)
-        self.model.bfloat16 = settings.precision == "bfloat16"
+        self.model.in_bfloat16 = settings.precision == "bfloat16"
         self.average = copy.deepcopy(self.model).requires_grad_(False)
         self._money = self.model.tensor(MONEY)
         groups: dict[str, dict[str, Tensor]] = {"value": {}, "pruner": {}}

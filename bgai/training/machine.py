@@ -58,7 +58,7 @@ def choose_formats(settings: Settings) -> Settings:
     boards = new_games(np.random.default_rng(0), 256 if on_cpu else 8192, 0)
 
     def learning_seconds(*, bfloat16: bool) -> float:
-        model.bfloat16 = bfloat16
+        model.in_bfloat16 = bfloat16
         return _seconds(lambda: torch.autograd.grad(model.body(boards).sum(), model.stem.weight)[0].sum().item())
 
     precision, actor = settings.precision, settings.actor
@@ -68,7 +68,7 @@ def choose_formats(settings: Settings) -> Settings:
     if actor == "auto":
         actor = "int16" if on_cpu else "torch"
         if on_cpu and precision == "bfloat16":
-            model.bfloat16 = True
+            model.in_bfloat16 = True
             net = Net(model.architecture, weights_of(model))
             if _seconds(lambda: model.outputs(boards)) * _CLEARLY_FASTER < _seconds(lambda: net(boards)):
                 actor = "torch"

@@ -11,7 +11,7 @@ from tqdm import tqdm
 from bgai.net import Net
 from bgai.training.events import Events
 from bgai.training.run_folder import Progress
-from bgai.training.schedule import Stage, budget_used
+from bgai.training.schedule import Moment
 from bgai.training.settings import Settings, as_toml
 from bgai.training.strength import INTERVAL_CURVES, Strength
 from bgai.training.trainer import Figures
@@ -22,17 +22,14 @@ _LONGEST_SILENCE = 30  # seconds between points on the training curves
 
 
 class Monitor:
-    def __init__(self, settings: Settings, folder: Path, progress: Progress) -> None:
+    def __init__(self, settings: Settings, folder: Path, progress: Progress, moment: Moment) -> None:
         self._settings = settings
         self._events = Events(folder, progress.games)
         self._events.add_text("settings", f"```\n{as_toml(asdict(settings))}```", progress.games)
         self._events.add_interval_charts(INTERVAL_CURVES)
         self._strength = Strength(settings, folder, self._events) if settings.eval_share else None
         self._unlogged: list[tuple[float, ...]] = []
-        self._logged_used, self._logged_seconds = (
-            budget_used(settings, progress.games, progress.seconds),
-            progress.seconds,
-        )
+        self._logged_used, self._logged_seconds = moment.done, progress.seconds
         self._bar = tqdm(
             total=1.0,
             initial=self._logged_used,
@@ -49,10 +46,8 @@ class Monitor:
     def strength(self) -> dict[str, float]:
         return self._strength.latest if self._strength else {}
 
-    def after_round(
-        self, progress: Progress, stage: Stage, rate: float, figures: Figures, net: Callable[[], Net]
-    ) -> None:
-        used = budget_used(self._settings, progress.games, progress.seconds)
+    def after_round(self, progress: Progress, moment: Moment, figures: Figures, net: Callable[[], Net]) -> None:
+        stage, rate, used = moment
         self._unlogged.append(astuple(figures))
         waited = progress.seconds - self._logged_seconds
         if used == 1 or waited > _LONGEST_SILENCE or (used - self._logged_used > 1 / _CURVE_POINTS and waited > 1):

@@ -18,7 +18,7 @@ from bgai.training.learner import architecture_of
 from bgai.training.machine import find_device, tune_process
 from bgai.training.monitor import Monitor
 from bgai.training.run_folder import Progress, RunFolder
-from bgai.training.schedule import budget_used, stage_and_rate
+from bgai.training.schedule import Moment, moment_at
 from bgai.training.settings import Settings
 from bgai.training.team import Team
 from bgai.training.trainer import Figures, Trainer
@@ -98,8 +98,12 @@ class _Run:
             }
 
     @property
-    def used(self) -> float:
-        return budget_used(self.settings, self.progress.games, self.progress.seconds)
+    def moment(self) -> Moment:
+        return moment_at(self.settings, self.trainer.is_taught, self.progress.games, self.progress.seconds)
+
+    @property
+    def finished(self) -> bool:
+        return self.moment.done == 1
 
     def net(self) -> Net:
         net = self.trainer.learner.net(integer=True)
@@ -113,12 +117,11 @@ class _Run:
 
     @property
     def dated_checkpoint_due(self) -> bool:
-        return self.used * self.settings.dated_checkpoints >= self.progress.dated_checkpoints
+        return self.moment.done * self.settings.dated_checkpoints >= self.progress.dated_checkpoints
 
     def save(self) -> None:
         dated = self.dated_checkpoint_due
-        if dated:
-            self.progress.dated_checkpoints = int(self.used * self.settings.dated_checkpoints) + 1
+        self.progress.dated_checkpoints = int(self.moment.done * self.settings.dated_checkpoints) + 1
         state = self.trainer.state()
         if self.folder:
             self.folder.save(self.settings, self.progress, state, self.net(), dated=dated)
@@ -127,8 +130,8 @@ class _Run:
         settings, progress, leads = self.settings, self.progress, self.team.rank == 0
         clock, cpu_clock = time.perf_counter(), time.process_time()
         saved_at, longest_round, stop = progress.seconds, 0.0, False
-        while self.used < 1 and not stop:
-            stage, rate = stage_and_rate(settings, self.trainer.is_taught, progress.games, progress.seconds)
+        while not self.finished and not stop:
+            stage, rate, _ = self.moment
             own = self.trainer.round(progress.rounds, stage, rate, prune=progress.pruning_loss < settings.pruning_limit)
 
             # One exchange keeps all workers on the leader's clock and on the same decisions.
@@ -149,11 +152,11 @@ class _Run:
 
             longest_round = max(seconds, 0.98 * longest_round)
             late = progress.seconds + 1.5 * longest_round - saved_at >= settings.checkpoint_seconds
-            if stop or late or self.used == 1 or self.dated_checkpoint_due:
+            if stop or late or self.finished or self.dated_checkpoint_due:
                 self.save()
                 saved_at = progress.seconds
             if monitor:
-                monitor.after_round(progress, stage, rate, figures, self.net)
+                monitor.after_round(progress, self.moment, figures, self.net)
 
 
 def work(team: Team, start: Start | None = None, folder: RunFolder | None = None) -> dict[str, Any]:
@@ -164,16 +167,16 @@ def work(team: Team, start: Start | None = None, folder: RunFolder | None = None
         run = _Run(team, team.from_leader(start), folder)
         run.save()
         _warm_up(run.settings)
-        monitor = Monitor(run.settings, folder.path, run.progress) if folder else None
+        monitor = Monitor(run.settings, folder.path, run.progress, run.moment) if folder else None
         if monitor:
             stack.callback(monitor.close)
         team.total(torch.zeros(1))  # start the clock together
         run.train(monitor, stop_requests)
-        if monitor and run.used == 1:
+        if monitor and run.finished:
             monitor.finish(run.progress, run.net())
     progress = run.progress
     return {
-        "finished": run.used == 1,
+        "finished": run.finished,
         "games": progress.games,
         "games_per_second": progress.games / progress.seconds if progress.seconds else 0.0,
         "minutes": progress.seconds / 60,

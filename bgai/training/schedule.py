@@ -1,6 +1,6 @@
 """Which stage a run is in, and its learning rate."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from bgai.training.settings import Settings
 
@@ -9,6 +9,12 @@ Stage = Literal["teach", "td", "exact"]
 _LAST_RATE = 0.01  # of the first
 _TD_RATE_BEFORE_EXACT = 0.25
 _EXACT_COST = 5  # a game with exact targets takes about this many times as long
+
+
+class Moment(NamedTuple):
+    stage: Stage
+    rate: float
+    done: float  # the share of the run's expected time, which is not that of its games
 
 
 def budget_used(settings: Settings, games: int, seconds: float) -> float:
@@ -37,7 +43,7 @@ def _place(lengths: dict[Stage, float], used: float) -> float:
     return done
 
 
-def stage_and_rate(settings: Settings, taught: bool, games: int, seconds: float) -> tuple[Stage, float]:
+def moment_at(settings: Settings, taught: bool, games: int, seconds: float) -> Moment:
     """Within each stage the rate falls in a straight line."""
     in_games = _stage_lengths(settings, taught, in_games=True)
     in_time = _stage_lengths(settings, taught, in_games=False)
@@ -46,4 +52,6 @@ def stage_and_rate(settings: Settings, taught: bool, games: int, seconds: float)
     stage = list(in_time)[index]
     first = settings.exact_rate if stage == "exact" else settings.td_rate
     last = _TD_RATE_BEFORE_EXACT if stage == "td" and "exact" in in_time else _LAST_RATE
-    return stage, first * (1 - (1 - last) * (place - index))
+    done = sum(list(in_time.values())[:index]) + in_time[stage] * (place - index)
+    finished = budget_used(settings, games, seconds) == 1
+    return Moment(stage, first * (1 - (1 - last) * (place - index)), 1.0 if finished else min(done, 0.9999))

@@ -22,7 +22,7 @@ def _back_game(rng: Generator) -> Wish:
 
 def _prime(rng: Generator) -> Wish:
     length = rng.integers(4, 7)
-    front = rng.choice([2, 3, 3, 4, 4, 5, rng.integers(6, 17)])
+    front = rng.choice([2, 3, 3, 4, 4, 5, int(rng.integers(6, 17))])
     return [(front + i, 2) for i in range(length)] + _stragglers(rng, 3), list(range(front + 1, front + length + 3))
 
 

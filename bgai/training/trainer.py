@@ -76,8 +76,8 @@ class Trainer:
             net = self._teacher if self._teacher and stage == "teach" else own
             pruner = net.pruner if prune or net is not own else None
             played = play_round(self._boards, net, pruner, settings, rng)
-        figures = Figures(games=np.count_nonzero(played.points), plies=played.points.size)
-        figures.gammons = np.count_nonzero(played.points > 1)
+        figures = Figures(games=int(np.count_nonzero(played.points)), plies=played.points.size)
+        figures.gammons = int(np.count_nonzero(played.points > 1))
         if stage != "td" or own.pruner:
             with self._timed("study"):
                 boards, rolls = sample_decisions(played, int(np.ceil(_STUDIED_SHARE[stage] * played.points.size)), rng)

@@ -161,7 +161,7 @@ def test_a_run_that_diverges_stops_before_saving(tmp_path, capsys):
 
 def test_a_run_leaves_curves_checkpoints_and_advice(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    assert main(["train", *options(300, eval_share=0.05, precision="auto", dated_checkpoints=3)]) == 0
+    assert main(["train", *options(300, eval_share=0.05, precision="auto", dated_checkpoints=3, exact_share=0)]) == 0
     assert "bgai play --net runs/quick" in capsys.readouterr().out
     events = EventAccumulator("runs/quick").Reload()
     assert "settings/text_summary" in events.Tags()["tensors"]

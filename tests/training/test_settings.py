@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from bgai.cli import main
-from bgai.training.schedule import stage_and_rate
+from bgai.training.schedule import moment_at
 from bgai.training.settings import Settings, as_toml, config_names, load_settings, parse_assignments, read_config
 
 
@@ -75,10 +75,15 @@ def test_a_budget_replaces_the_configs():
 
 def test_the_schedule_scales_to_the_budget():
     settings = Settings(minutes=10, exact_share=0.75, teach_share=0.2)
-    stages = [stage_and_rate(settings, True, 0, seconds)[0] for seconds in (0, 119, 121, 239, 241, 600)]
+    stages = [moment_at(settings, True, 0, seconds)[0] for seconds in (0, 119, 121, 239, 241, 600)]
     assert stages == ["teach", "teach", "td", "td", "exact", "exact"]
-    assert stage_and_rate(settings, True, 0, 420)[1] == pytest.approx(settings.exact_rate / 2, rel=0.02)
-    assert stage_and_rate(Settings(games=100), False, 100, 5) == ("td", pytest.approx(Settings.td_rate / 100))
+    assert moment_at(settings, True, 0, 420)[1] == pytest.approx(settings.exact_rate / 2, rel=0.02)
+    assert moment_at(Settings(games=100), False, 100, 5) == ("td", pytest.approx(Settings.td_rate / 100), 1)
+
+
+def test_progress_allows_for_exact_targets_being_slower():
+    settings = Settings(games=600, exact_share=0.5)
+    assert [moment_at(settings, False, games, 0).done for games in (250, 500, 550)] == pytest.approx([0.25, 0.5, 0.75])
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["train", "--gmes", "5"], ["train", "--set", "gmes=5"]])
