@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bgai.engine.bearoff_build import find_bearoffs
-from bgai.engine.choice import WIDE, Outcomes, candidates, equity
+from bgai.engine.choice import WIDE, Outcomes, best_of, candidates, equity
 from bgai.engine.decided import work_left
 from bgai.engine.janowski import Floats
 from bgai.engine.search import BATCH, Search
@@ -18,8 +18,8 @@ from bgai.rules import Boards, Offsets, Rolls, has_contact
 Indices = NDArray[np.int64]
 
 _ROUNDING = 1e-6
-_DECIDED = 0.005  # a race in which one side has less chance than this
-_NET_NOISE = 0.002  # there, a smaller difference of equity says nothing about two plays
+_NEGLIGIBLE = np.array([0.01, 0.02, 0.02, 0.02, 0.02])  # an outcome's chance, or the chance against it, in a race
+_NET_NOISE = 0.002
 
 
 class Stage(NamedTuple):
@@ -32,7 +32,7 @@ class Stage(NamedTuple):
 
 class MoveFilter(NamedTuple):
     stages: tuple[Stage, Stage, Stage]
-    every_play: bool  # score the plays that the pruning net dislikes too
+    every_play: bool  # even at 0-ply, score the plays that the pruning net dislikes
     to_full_depth: bool  # go on when only one play is left
 
 
@@ -68,8 +68,8 @@ def rank(
         group = np.flatnonzero(contact != race)
         for start in range(0, len(group), BATCH):
             batch = group[start : start + BATCH]
-            # In a race the pruning net sees all plays alike, and might drop the natural one.
-            pruner = None if race or move_filter.every_play else search.pruner
+            # Pruning saves little beside a lookahead, and in a race it might drop the natural play.
+            pruner = None if plies or race or move_filter.every_play else search.pruner
             after, offsets = candidates(boards[batch], rolls[batch], pruner, WIDE)
             plays = _Plays(search, after, offsets, prices.take(batch), race)
             if include is not None:
@@ -141,12 +141,15 @@ class _Plays:
         return np.lexsort((-money, -self.equities, work, -self.plies, self._owner))
 
     def _tolerance(self) -> Floats | float:
+        """The difference of equity that says nothing. In a decided race, the net's last doubts are mostly noise."""
         if not self._race:
             return _ROUNDING
-        chance = np.maximum.reduceat(self.outcomes[:, 0], self._offsets[:-1])
-        in_table = np.bincount(self._owner[find_bearoffs(self._after)[0]], minlength=len(chance))
-        by_net = in_table < np.diff(self._offsets)
-        return np.where(by_net & (np.minimum(chance, 1 - chance) < _DECIDED), _NET_NOISE, _ROUNDING)[self._owner]
+        leaders = self.outcomes[best_of(self.equities, self._offsets)]
+        doubts = np.minimum(leaders, 1 - leaders)
+        negligible = doubts < _NEGLIGIBLE
+        in_table = np.bincount(self._owner[find_bearoffs(self._after)[0]], minlength=len(leaders))
+        noisy = negligible[:, 0] & (in_table < np.diff(self._offsets))
+        return np.where(noisy, _NET_NOISE + 2 * (doubts * negligible).sum(axis=1), _ROUNDING)[self._owner]
 
     def _best(self, scores: NDArray[np.floating], among: NDArray[np.bool_]) -> Floats:
         """For each play, the highest score in its decision."""

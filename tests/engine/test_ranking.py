@@ -10,7 +10,7 @@ from bgai.engine.decided import certain_loss
 from bgai.engine.search import Search
 from bgai.engine.stakes import Prices
 from bgai.net import random_net
-from bgai.rules import ROLLS, flip, legal_plays, results
+from bgai.rules import ROLLS, flip, has_contact, legal_plays, pip_counts, results
 
 SEARCH = Search(by_race_and_blots)
 UNFILTERED = ranking.MoveFilter((ranking.Stage(10_000, 9, 9),) * 3, True, True)
@@ -32,7 +32,7 @@ def test_unfiltered_every_play_is_valued_by_the_search(plies, monkeypatch):
     for index, (after, equities, depths) in ranked(boards, rolls, plies, UNFILTERED).items():
         assert sorted(after.tolist()) == sorted(legal_plays(boards[[index]], rolls[[index]])[0].tolist())
         assert equities == pytest.approx(-equity(SEARCH.outcomes(after, plies)), abs=1e-5)
-        assert equities[0] == pytest.approx(equities.max(), abs=2e-3)
+        assert equities[0] == pytest.approx(equities.max()) or not has_contact(boards[[index]])[0]
         assert set(depths) == {plies}
 
 
@@ -46,9 +46,11 @@ def test_the_fast_filter_searches_deeper_only_between_close_plays():
 
 
 def test_a_thorough_ranking_reaches_full_depth_and_lists_nothing_above_the_best():
-    for _, equities, depths in ranked(*game_boards(8), 2, ranking.THOROUGH).values():
+    boards, rolls = game_boards(10)
+    contact = has_contact(boards)
+    for _, equities, depths in ranked(boards[contact], rolls[contact], 2, ranking.THOROUGH).values():
         assert depths[0] == 2
-        assert equities.max() <= equities[0] + 2e-3
+        assert equities.max() <= equities[0] + 1e-6
 
 
 @pytest.mark.parametrize("thorough", [True, False])
@@ -86,8 +88,16 @@ class TestDecidedGames:
             played(home({12: 1, 11: 1, 9: 2, 6: 4, 5: 3, 2: 3}, {2: 2, 1: 2}), (6, 5), plies, **stakes) == "12/6 11/6"
         )
 
-    def test_a_won_race_is_not_dawdled(self, plies, stakes):
-        assert played(home({9: 1, 7: 1, 4: 2, 2: 1}, {15: 6, 12: 8}), (3, 1), plies, **stakes) == "9/6 7/6"
+    def test_a_nets_noise_does_not_make_a_won_race_dawdle(self, plies, stakes):
+        def all_but_certain(boards):
+            doubt = 0.002 + 0.002 * np.sin(boards @ np.arange(32.0))
+            ahead = np.diff(pip_counts(boards))[:, 0] > 0
+            return np.float32(np.outer(np.where(ahead, 1 - doubt, doubt), [1, 0, 0, 0, 0]))
+
+        now = Situation(home({9: 1, 7: 1, 4: 2, 2: 1}, {15: 6, 12: 8}), (3, 1), **stakes)
+        question = now.position.board[None], np.int8([now.dice]), shipped_bot().prices([now])
+        after, _ = ranking.best_plays(Search(all_but_certain), *question, plies)
+        assert str(now.position.play_to(after[0], now.dice)) == "9/6 7/6"
 
     def test_the_last_checkers_come_off(self, plies, stakes):
         assert played(home({4: 1, 1: 1}, {6: 14}), (4, 1), plies, **stakes) == "4/off 1/off"
