@@ -56,7 +56,7 @@ def losses(decisions, equities):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--net", help="a checkpoint; default: the shipped net")
-    parser.add_argument("--positions", type=int, default=500, help="for money, and as many at match scores")
+    parser.add_argument("--positions", type=int, default=400, help="for money, and as many at match scores")
     parser.add_argument("--plies", type=int, nargs="+", default=[0, 2])
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()

@@ -21,7 +21,7 @@ from bgai.errors import InputError
 from bgai.game import Action, Dice, Match, Play, Position, Situation, as_dice
 from bgai.net import Net, load_net
 from bgai.net.checkpoint import PathLike
-from bgai.rules import BOARD_SIZE, ROLL_COUNTS, ROLL_INDEX, Boards, Rolls, check_boards
+from bgai.rules import BOARD_SIZE, ROLL_COUNTS, ROLL_INDEX, START, Boards, Rolls, check_boards
 from bgai.rules.dice import as_rolls
 
 __all__ = ["MAX_PLIES", "Bot", "Chances", "CubeDecision", "RankedPlay"]
@@ -53,7 +53,8 @@ class Bot:
 
     @cached_property
     def equity_table(self) -> EquityTable:
-        return EquityTable.from_evaluator(self.evaluator, self.pruner)
+        efficiency = self.search.efficiency.of(START[None], np.full((1, 5), 0.5, np.float32)).max()
+        return EquityTable.from_evaluator(self.evaluator, self.pruner, efficiency)
 
     def evaluate(self, positions: Iterable[Position], plies: int = 0) -> Outcomes:
         """[N, 5] for the side about to roll: win, win gammon, win backgammon, lose gammon, lose backgammon."""

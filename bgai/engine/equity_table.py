@@ -18,8 +18,12 @@ _LEVELS = 2 ** np.arange(LADDER_LEVELS)
 class EquityTable:
     """Match winning chances between equal players, before a game. Entries are computed when first asked for."""
 
-    def __init__(self, openings: Outcomes, weights: Floats) -> None:
-        """`openings` [N, 5] are a player's prospects at his first chance to double, which occur with `weights`."""
+    def __init__(self, openings: Outcomes, weights: Floats, efficiency: float = 1.0) -> None:
+        """`openings` [N, 5] are a player's prospects at his first chance to double, which occur with `weights`.
+
+        `efficiency` is that of the centred cube at the start of a game.
+        """
+        self._efficiency = np.full((1, 2), efficiency)
         self._openings, self._weights = openings.astype(np.float64), weights / weights.sum()
         mean = self._weights @ self._openings
         self.gammon_rate = float(mean[1] + mean[3])
@@ -28,14 +32,14 @@ class EquityTable:
         self._known: dict[tuple[Callable[..., float], int, int], float] = {}
 
     @classmethod
-    def from_evaluator(cls, evaluate: Evaluator, pruner: Pruner | None = None) -> "EquityTable":
+    def from_evaluator(cls, evaluate: Evaluator, pruner: Pruner | None, efficiency: float) -> "EquityTable":
         """Play out every opening roll and every reply, and ask the evaluator about the positions that arise."""
         rolls = ROLLS[ROLL_COUNTS == 2]
         after, opener = choose(evaluate, np.tile(START, (len(rolls), 1)), rolls, pruner)
         _, replier = expand(evaluate, after, pruner)
         # Either player may start, so a first chance to double comes after one play or after two, equally often.
         weights = np.concatenate([np.full(len(rolls), 36.0), np.tile(ROLL_COUNTS, len(rolls))])
-        return cls(invert(np.concatenate([opener, replier.reshape(-1, 5)])), weights)
+        return cls(invert(np.concatenate([opener, replier.reshape(-1, 5)])), weights, efficiency)
 
     def chance(self, need: int, opponent_needs: int, post_crawford: bool = False, cube: bool = True) -> float:
         """The chance of a player who needs `need` points. One point from the end means the Crawford game, unless
@@ -94,9 +98,9 @@ class EquityTable:
         return float(self._weights @ np.minimum(taken, dropped))
 
     def _before_crawford(self, need: int, opponent_needs: int) -> float:
-        """An even game with a centred cube that is turned exactly at the cash points."""
+        """An even game with a centred cube, valued as the search values its leaves."""
         gammon, backgammon = self.gammon_rate / 2, self.backgammon_rate / 2
         even = np.array([[0.5, gammon, backgammon, gammon, backgammon]], np.float32)
         payoffs, access = self.ladder(need, opponent_needs)
-        values = no_double_values(even, np.ones((1, 2)), payoffs[None], access[None], np.zeros(1, np.int64), 0)
+        values = no_double_values(even, self._efficiency, payoffs[None], access[None], np.zeros(1, np.int64), 0)
         return float(values[0, 0, 0] + 1) / 2

@@ -36,7 +36,7 @@ class MoveFilter(NamedTuple):
     to_full_depth: bool  # go on when only one play is left
 
 
-FAST = MoveFilter((Stage(6, 0.06, 0.02), Stage(3, 0.02, 0.003), Stage(2, 0.01, 0.002)), False, False)
+FAST = MoveFilter((Stage(8, 0.07, 0.02), Stage(3, 0.025, 0.003), Stage(2, 0.01, 0.002)), False, False)
 REVIEW = MoveFilter((Stage(8, 0.08, 0.04), Stage(4, 0.03, 0.01), Stage(3, 0.015, 0.005)), True, False)
 THOROUGH = MoveFilter((Stage(12, 0.25, 0.25), Stage(6, 0.12, 0.12), Stage(3, 0.05, 0.05)), True, True)
 
