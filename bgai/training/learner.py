@@ -49,8 +49,11 @@ class Learner:
         self.average = copy.deepcopy(self.model).requires_grad_(False)
         self._money = self.model.tensor(MONEY)
         groups: dict[str, dict[str, Tensor]] = {"value": {}, "pruner": {}}
-        for name, weight in self.model.named_parameters():
-            groups["pruner" if name.startswith("pruner.") else "value"][name] = weight
+        self._averaged: dict[str, list[tuple[Tensor, Tensor]]] = {group: [] for group in groups}
+        for (name, weight), averaged in zip(self.model.named_parameters(), self.average.parameters(), strict=True):
+            group = "pruner" if name.startswith("pruner.") else "value"
+            groups[group][name] = weight
+            self._averaged[group].append((averaged, weight.detach()))
         rotated = settings.optimiser == "soap"
         self._optimisers = {group: Soap(weights, team, rotated=rotated) for group, weights in groups.items()}
 
@@ -60,15 +63,14 @@ class Learner:
         return Net(self.model.architecture, weights_of(self.average), forward=forward)
 
     def is_finite(self) -> bool:
-        return all(bool(weight.isfinite().all()) for weight in self.average.parameters())
+        return bool(torch.stack([weight.sum() for weight in self.average.parameters()]).isfinite().all())
 
     def _step(self, group: str, loss: Tensor, rate: float) -> float:
         optimiser = self._optimisers[group]
         optimiser.step(loss, rate, self._settings.weight_decay)
         span = min(self._settings.averaging, 1 + _AVERAGED_SHARE * optimiser.steps)
-        for (name, averaged), weight in zip(self.average.named_parameters(), self.model.parameters(), strict=True):
-            if name.startswith("pruner.") == (group == "pruner"):
-                averaged.lerp_(weight.detach(), 1 / span)
+        for averaged, weight in self._averaged[group]:
+            averaged.lerp_(weight, 1 / span)
         return loss.item()
 
     def fit_round(self, played: Round, steps: int, rate: float) -> float:

@@ -14,7 +14,7 @@ from bgai.files import decode_text, shipped_folder
 
 CONFIG_VERSION = 1
 MAX_CONFIG_BYTES = 100_000
-GPU_BATCH_FACTOR = 8
+_GPU_SIZES = {"games_at_once": 4096, "td_batch": 8192, "exact_batch": 8192}
 
 
 class SettingsError(InputError):
@@ -177,11 +177,10 @@ def with_overrides(settings: Settings, overrides: Mapping[str, Any]) -> Settings
 
 
 def load_settings(config: str, overrides: Mapping[str, Any]) -> Settings:
-    """A config with overrides. On a GPU, the batch sizes that neither of them gives are larger."""
+    """A config with overrides. A config for the CPU that is moved to a GPU gets larger batches."""
     values = read_config(config)
-    if overrides.get("device", values.get("device", "cpu")) != "cpu":
-        for name in ("games_at_once", "td_batch", "exact_batch"):
-            values.setdefault(name, getattr(Settings, name) * GPU_BATCH_FACTOR)
+    if values.get("device", "cpu") == "cpu" != overrides.get("device", "cpu"):
+        values |= {name: max(size, values.get(name, 0)) for name, size in _GPU_SIZES.items()}
     return _merged(values, overrides)
 
 

@@ -1,6 +1,7 @@
 """SOAP: Adam run in the eigenbases of each weight matrix's two gradient covariances."""
 
 from collections.abc import Mapping
+from functools import reduce
 
 import torch
 from torch import Tensor
@@ -9,6 +10,7 @@ from bgai.training.team import Team
 
 _BETA1, _BETA2, _COVARIANCE_DECAY = 0.9, 0.99, 0.98
 _COVARIANCE_STEPS, _REFRESH_STEPS, _WARM_UP_STEPS = 2, 20, 50
+_CALL_COST = 10**6  # Python's work for any tensor, in multiplications
 
 
 def _first_state(weight: Tensor, rotated: bool) -> dict[str, Tensor]:
@@ -48,38 +50,40 @@ def _direction(gradient: Tensor, state: dict[str, Tensor], step: int) -> Tensor:
     return direction
 
 
+def _pieces(flat: Tensor, weights: list[Tensor]) -> list[Tensor]:
+    pieces = flat.split([weight.numel() for weight in weights]) if weights else ()
+    return [piece.view_as(weight) for piece, weight in zip(pieces, weights, strict=True)]
+
+
 class Soap:
     """Each worker keeps the moments of its share of the weights, so the optimiser's work is split like the games."""
 
     def __init__(self, parameters: Mapping[str, Tensor], team: Team, *, rotated: bool) -> None:
-        self._parameters, self._team = parameters, team
-        self._sizes = [weight.numel() for weight in parameters.values()]
+        self._team = team
         self.steps = 0
-        self.states: dict[str, dict[str, Tensor]] = {}
+        shares: list[dict[str, Tensor]] = [{} for _ in range(team.size)]
         loads = [0] * team.size
         for name, weight in sorted(parameters.items(), key=lambda item: -item[1].numel()):
             owner = loads.index(min(loads))
-            loads[owner] += weight.numel() * sum(weight.shape) + 10**6
-            if owner == team.rank:
-                self.states[name] = _first_state(weight.detach(), rotated)
-
-    def _pieces(self, flat: Tensor) -> dict[str, Tensor]:
-        pieces = zip(self._parameters.items(), flat.split(self._sizes), strict=True)
-        return {name: piece.view_as(weight) for (name, weight), piece in pieces}
+            loads[owner] += weight.numel() * sum(weight.shape) + _CALL_COST
+            shares[owner][name] = weight
+        self._shares = [list(share.values()) for share in shares]
+        self._sizes = [sum(weight.numel() for weight in share) for share in self._shares]
+        self._weights = [weight for share in self._shares for weight in share]
+        self.states = {name: _first_state(weight.detach(), rotated) for name, weight in shares[team.rank].items()}
 
     def step(self, loss: Tensor, rate: float, weight_decay: float = 0) -> None:
-        """Descend the mean of all workers' losses."""
-        weights = list(self._parameters.values())
-        own = torch.autograd.grad(loss / self._team.size, weights, materialize_grads=True)
+        """Descend the mean of all workers' losses. Gradients go to their owners, who send back the directions."""
+        team = self._team
+        gradients = torch.autograd.grad(loss / team.size, self._weights, materialize_grads=True)
+        self.steps += 1
         with torch.no_grad():
-            flat = self._team.total(torch.cat([gradient.reshape(-1) for gradient in own]))
-            self.steps += 1
-            for name, piece in self._pieces(flat).items():
-                if name in self.states:
-                    piece.copy_(_direction(piece, self.states[name], self.steps))
-                else:
-                    piece.zero_()
+            outgoing = torch.cat([gradient.reshape(-1) for gradient in gradients]).split(self._sizes)
+            own = reduce(torch.add, team.swap(outgoing, [self._sizes[team.rank]] * team.size))
+            for piece, state in zip(_pieces(own, self._shares[team.rank]), self.states.values(), strict=True):
+                piece.copy_(_direction(piece, state, self.steps))
             kept = 1 - min(1, rate * weight_decay)
             rate *= min(1, self.steps / _WARM_UP_STEPS) * (1 - _BETA2**self.steps) ** 0.5 / (1 - _BETA1**self.steps)
-            for weight, direction in zip(weights, self._pieces(self._team.total(flat)).values(), strict=True):
-                weight.mul_(kept if weight.ndim == 2 else 1).sub_(direction, alpha=rate)
+            for share, directions in zip(self._shares, team.swap([own] * team.size, self._sizes), strict=True):
+                for weight, direction in zip(share, _pieces(directions, share), strict=True):
+                    (weight.mul_(kept) if weight.ndim == 2 else weight).sub_(direction, alpha=rate)

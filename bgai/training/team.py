@@ -8,11 +8,13 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import reduce
 from typing import Any
 
+import torch
 import torch.distributed as dist
 from torch import Tensor
 
@@ -43,14 +45,25 @@ class Team:
     def share(self, total: int, least: int = 1) -> int:
         return max(-(-total // self.size), min(least, total))
 
-    def total(self, tensor: Tensor) -> Tensor:
-        """The sum over workers. `tensor` may be overwritten."""
-        if self.size == 1:
-            return tensor
-        summed = tensor.cpu()
+    def swap(self, outgoing: Sequence[Tensor], sizes: Sequence[int]) -> list[Tensor]:
+        """Send `outgoing[i]` to worker i, and return the `sizes[i]` numbers that each sent here.
+
+        Direct messages take one hop, where gloo's all-reduce takes several and wakes a thread for each.
+        """
+        own = outgoing[self.rank]
+        others = [rank for rank in range(self.size) if rank != self.rank]
+        sent = {rank: outgoing[rank].cpu() for rank in others if outgoing[rank].numel()}
+        incoming = {rank: torch.empty(sizes[rank], dtype=own.dtype) for rank in others}
         with _talking():
-            dist.all_reduce(summed)
-        return summed.to(tensor.device)
+            requests = [dist.irecv(tensor, rank) for rank, tensor in incoming.items() if tensor.numel()]
+            for request in requests + [dist.isend(tensor, rank) for rank, tensor in sent.items()]:
+                assert request is not None
+                request.wait()
+        return [incoming.get(rank, own).to(own.device) for rank in range(self.size)]
+
+    def total(self, vector: Tensor) -> Tensor:
+        """The sum over workers, the same to the last bit for each."""
+        return reduce(torch.add, self.swap([vector] * self.size, [len(vector)] * self.size))
 
     def from_leader(self, value: Any) -> Any:
         box = [value]

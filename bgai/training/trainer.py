@@ -23,7 +23,7 @@ from bgai.training.team import Team
 
 _LEAST_GAMES = 32  # for a worker: below this, Python's overhead outweighs the kernels
 _STUDIED_SHARE = {"teach": 0.5, "td": 0.06, "exact": 0.2}  # of a round's decisions
-_PRUNER_BATCH, _PRUNER_RATE = 256, 4e-3
+_PRUNER_BATCH_SHARE, _PRUNER_RATE = 1 / 8, 4e-3  # its batch is this share of `td_batch`
 _LABELLED_SHARE = 0.8  # of a round's boards, roughly
 _AUDITED_DECISIONS = 16
 
@@ -65,7 +65,7 @@ class Trainer:
         yield
         self.seconds_in[part] += time.perf_counter() - start
 
-    def _steps(self, samples: float, batch: int, most: float = np.inf) -> int:
+    def _steps(self, samples: float, batch: float, most: float = np.inf) -> int:
         return int(max(1, min(round(samples / batch), most)))
 
     def round(self, number: int, stage: Stage, rate: float, *, prune: bool) -> Figures:
@@ -86,7 +86,9 @@ class Trainer:
                     audited = slice(self._team.share(_AUDITED_DECISIONS))
                     shortlist = Shortlist(settings.play_count, settings.play_margin)
                     figures.pruning_loss = pruning_loss(boards[audited], rolls[audited], net, own.pruner, shortlist)
-                    steps = self._steps(len(boards) * self._team.size, _PRUNER_BATCH, len(boards))
+                    steps = self._steps(
+                        len(boards) * self._team.size, _PRUNER_BATCH_SHARE * settings.td_batch, len(boards)
+                    )
                     first_rate = settings.exact_rate if stage == "exact" else settings.td_rate
                     self.learner.fit_pruner(studied, steps, _PRUNER_RATE * rate / first_rate)
         if stage == "td":
