@@ -14,7 +14,8 @@ from bgai.files import decode_text, shipped_folder
 
 CONFIG_VERSION = 1
 MAX_CONFIG_BYTES = 100_000
-_GPU_SIZES = {"games_at_once": 4096, "td_batch": 8192, "exact_batch": 8192}
+_BATCH_SIZES = {"games_at_once": 4096, "td_batch": 8192, "exact_batch": 8192}  # with their least on a GPU
+_FEWEST_AT_ONCE, _GAMES_IN_A_ROW, _GAMES_A_MINUTE = 64, 40, 25_000
 
 
 class SettingsError(InputError):
@@ -42,7 +43,7 @@ class Settings:
     )
     checkpoint_seconds: float = _setting(60.0, "The longest time between saves.", low=0.01)
     dated_checkpoints: int = _setting(10, "Checkpoints kept along the way, evenly spaced.", 1, 1000)
-    eval_share: float = _setting(0.06, "Share of the time spent on measuring strength (0: none).", high=0.09)
+    eval_share: float = _setting(0.05, "Share of the time spent on measuring strength (0: none).", high=0.09)
     eval_games: int = _setting(200, "Games in each measuring duel.", 2, 10**6)
 
     kind: str = _setting("residual", "Gated residual blocks, or one sigmoid layer.", among=("residual", "sigmoid"))
@@ -180,8 +181,18 @@ def load_settings(config: str, overrides: Mapping[str, Any]) -> Settings:
     """A config with overrides. A config for the CPU that is moved to a GPU gets larger batches."""
     values = read_config(config)
     if values.get("device", "cpu") == "cpu" != overrides.get("device", "cpu"):
-        values |= {name: max(size, values.get(name, 0)) for name, size in _GPU_SIZES.items()}
-    return _merged(values, overrides)
+        values |= {name: max(size, values.get(name, 0)) for name, size in _BATCH_SIZES.items()}
+    settings = _merged(values, overrides)
+    return settings if overrides.keys() & _BATCH_SIZES.keys() else _fitted_to_budget(settings)
+
+
+def _fitted_to_budget(settings: Settings) -> Settings:
+    """Smaller rounds and batches for a budget that would otherwise end after a handful of steps."""
+    games = min(settings.games or math.inf, settings.minutes * _GAMES_A_MINUTE or math.inf)
+    shrink = 1
+    while settings.games_at_once > shrink * max(_FEWEST_AT_ONCE, games / _GAMES_IN_A_ROW):
+        shrink *= 2
+    return with_overrides(settings, {name: max(2, getattr(settings, name) // shrink) for name in _BATCH_SIZES})
 
 
 def as_toml(values: Mapping[str, Any]) -> str:

@@ -62,7 +62,9 @@ def test_a_config_reads_the_same_however_it_was_saved(tmp_path, encoding):
 
 
 def test_listed_settings_are_a_config(tmp_path):
-    settings = load_settings("champion", parse_assignments(["td-rate = .00001", "pruner=False", "device=cuda:1"]))
+    settings = load_settings(
+        "champion", parse_assignments(["td-rate = .00001", "pruner=False", "device=cuda:1", "games=1e6"])
+    )
     assert (settings.td_rate, settings.pruner, settings.games_at_once) == (1e-5, False, 4096)
     (tmp_path / "all.toml").write_text(as_toml(asdict(settings)), encoding="utf-8")
     assert load_settings(str(tmp_path / "all.toml"), {}) == settings
@@ -71,6 +73,13 @@ def test_listed_settings_are_a_config(tmp_path):
 def test_a_budget_replaces_the_configs():
     settings = load_settings("quick", {"minutes": 2})
     assert (settings.games, settings.minutes) == (0, 2)
+
+
+def test_a_small_budget_gets_smaller_rounds_unless_they_are_set():
+    sizes = [
+        load_settings("quick", given) for given in ({}, {"games": 6000}, {"games": 9}, {"games": 9, "td_batch": 8})
+    ]
+    assert [(each.games_at_once, each.td_batch) for each in sizes] == [(1024, 4096), (128, 512), (64, 256), (1024, 8)]
 
 
 def test_the_schedule_scales_to_the_budget():
