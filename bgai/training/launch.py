@@ -70,6 +70,7 @@ def _lead(folder: RunFolder, changes: Mapping[str, Any]) -> dict[str, Any]:
     for name in _THREAD_LIMITS:
         os.environ.setdefault(name, "1")
 
+    from bgai.training.learner import gradient_bytes
     from bgai.training.machine import choose_formats, tune_process
     from bgai.training.run import Start, work
     from bgai.training.team import WorkerLostError, local_team, torchrun_team
@@ -82,7 +83,7 @@ def _lead(folder: RunFolder, changes: Mapping[str, Any]) -> dict[str, Any]:
     parent = load_net(folder.parent) if folder.parent.exists() else None
     start = Start(settings, progress, state, (parent.architecture, parent.weights) if parent else None)
     try:
-        with local_team(workers, work) if local else torchrun_team() as team:
+        with local_team(workers, work, gradient_bytes(settings)) if local else torchrun_team() as team:
             return {"run": str(folder.path), **work(team, start, folder)}
     except WorkerLostError as error:
         raise BgaiError(f"{error}; go on from the last save with: bgai train --resume {folder.path}") from error

@@ -32,6 +32,10 @@ def architecture_of(settings: Settings) -> Architecture:
     return Architecture(s.kind, s.encoding, s.width, s.hidden, s.blocks, s.pruner)
 
 
+def gradient_bytes(settings: Settings) -> int:
+    return sum(weight.nbytes for weight in Model(architecture_of(settings)).parameters())
+
+
 def _cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
     return functional.binary_cross_entropy_with_logits(logits, targets, reduction="sum") / len(logits)
 

@@ -1,7 +1,6 @@
 """SOAP: Adam run in the eigenbases of each weight matrix's two gradient covariances."""
 
 from collections.abc import Mapping
-from functools import reduce
 
 import torch
 from torch import Tensor
@@ -78,12 +77,11 @@ class Soap:
         gradients = torch.autograd.grad(loss / team.size, self._weights, materialize_grads=True)
         self.steps += 1
         with torch.no_grad():
-            outgoing = torch.cat([gradient.reshape(-1) for gradient in gradients]).split(self._sizes)
-            own = reduce(torch.add, team.swap(outgoing, [self._sizes[team.rank]] * team.size))
+            own = team.total_share(torch.cat([gradient.reshape(-1) for gradient in gradients]), self._sizes)
             for piece, state in zip(_pieces(own, self._shares[team.rank]), self.states.values(), strict=True):
                 piece.copy_(_direction(piece, state, self.steps))
             kept = 1 - min(1, rate * weight_decay)
             rate *= min(1, self.steps / _WARM_UP_STEPS) * (1 - _BETA2**self.steps) ** 0.5 / (1 - _BETA1**self.steps)
-            for share, directions in zip(self._shares, team.swap([own] * team.size, self._sizes), strict=True):
+            for share, directions in zip(self._shares, team.gather(own, self._sizes), strict=True):
                 for weight, direction in zip(share, _pieces(directions, share), strict=True):
                     (weight.mul_(kept) if weight.ndim == 2 else weight).sub_(direction, alpha=rate)

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import reduce
+from multiprocessing.process import BaseProcess
 from typing import Any
 
 import torch
@@ -19,6 +20,7 @@ import torch.distributed as dist
 from torch import Tensor
 
 from bgai.errors import BgaiError
+from bgai.training.noticeboard import Noticeboard
 
 _PATIENCE = timedelta(minutes=5)  # for a machine that vanishes without closing its connections
 
@@ -45,7 +47,7 @@ class Team:
     def share(self, total: int, least: int = 1) -> int:
         return max(-(-total // self.size), min(least, total))
 
-    def swap(self, outgoing: Sequence[Tensor], sizes: Sequence[int]) -> list[Tensor]:
+    def _swap(self, outgoing: Sequence[Tensor], sizes: Sequence[int]) -> list[Tensor]:
         """Send `outgoing[i]` to worker i, and return the `sizes[i]` numbers that each sent here.
 
         Direct messages take one hop, where gloo's all-reduce takes several and wakes a thread for each.
@@ -61,9 +63,17 @@ class Team:
                 request.wait()
         return [incoming.get(rank, own).to(own.device) for rank in range(self.size)]
 
+    def gather(self, own: Tensor, sizes: Sequence[int]) -> list[Tensor]:
+        """Every worker's vector, good until the next exchange. Worker i's has `sizes[i]` numbers."""
+        return self._swap([own] * self.size, sizes)
+
+    def total_share(self, vector: Tensor, sizes: Sequence[int]) -> Tensor:
+        """The sum over workers, cut into pieces of these sizes: worker i gets piece i."""
+        return reduce(torch.add, self._swap(vector.split(list(sizes)), [sizes[self.rank]] * self.size))
+
     def total(self, vector: Tensor) -> Tensor:
         """The sum over workers, the same to the last bit for each."""
-        return reduce(torch.add, self.swap([vector] * self.size, [len(vector)] * self.size))
+        return reduce(torch.add, self.gather(vector, [len(vector)] * self.size))
 
     def from_leader(self, value: Any) -> Any:
         box = [value]
@@ -80,6 +90,30 @@ class Team:
         with _talking():
             dist.gather_object(value, values or None)
         return values
+
+
+class _LocalTeam(Team):
+    """Workers on one machine, whose vectors go through shared memory. The results are the same to the last bit."""
+
+    def __init__(self, rank: int, size: int, board: Noticeboard, followers: Sequence[BaseProcess] = ()) -> None:
+        super().__init__(rank, size, rank)
+        self._board, self._followers = board, followers
+
+    def all_alive(self) -> bool:
+        """Only the leader watches. The others end when it does."""
+        return all(follower.is_alive() for follower in self._followers)
+
+    def _post(self, vector: Tensor) -> Tensor:
+        if (pages := self._board.post(self.rank, vector, self.all_alive)) is None:
+            raise WorkerLostError
+        return pages
+
+    def gather(self, own: Tensor, sizes: Sequence[int]) -> list[Tensor]:
+        return [page[:size].to(own.device) for page, size in zip(self._post(own), sizes, strict=True)]
+
+    def total_share(self, vector: Tensor, sizes: Sequence[int]) -> Tensor:
+        start = sum(sizes[: self.rank])
+        return reduce(torch.add, self._post(vector)[:, start : start + sizes[self.rank]].to(vector.device))
 
 
 @contextmanager
@@ -106,20 +140,20 @@ def _exit_with_leader() -> None:
     os._exit(1)
 
 
-def _follow(job: Callable[[Team], Any], rank: int, size: int, store_path: str) -> None:
+def _follow(job: Callable[[Team], Any], rank: int, size: int, store_path: str, board: Noticeboard) -> None:
     threading.Thread(target=_exit_with_leader, daemon=True).start()
     store = dist.FileStore(store_path, size)
     store.add("ready", 1)
     try:
-        with _joined(Team(rank, size, rank), store) as team:
+        with _joined(_LocalTeam(rank, size, board), store) as team:
             job(team)
     except BgaiError:
         sys.exit(1)  # the leader says why
 
 
 @contextmanager
-def local_team(size: int, job: Callable[[Team], Any]) -> Iterator[Team]:
-    """Lead `size - 1` new processes, which each run `job`."""
+def local_team(size: int, job: Callable[[Team], Any], longest_bytes: int) -> Iterator[Team]:
+    """Lead `size - 1` new processes, which each run `job` and exchange vectors of up to `longest_bytes`."""
     if size == 1:
         yield Team()
         return
@@ -129,19 +163,21 @@ def local_team(size: int, job: Callable[[Team], Any]) -> Iterator[Team]:
     with tempfile.TemporaryDirectory(prefix="bgai-") as folder:
         path = os.path.join(folder, "store")
         store, spawn = dist.FileStore(path, size), multiprocessing.get_context("spawn")
+        board = Noticeboard(spawn, size, longest_bytes)
         followers = [
-            spawn.Process(target=_follow, args=(job, rank, size, path), daemon=True) for rank in range(1, size)
+            spawn.Process(target=_follow, args=(job, rank, size, path, board), daemon=True) for rank in range(1, size)
         ]
+        team = _LocalTeam(0, size, board, followers)
         handler = signal.signal(signal.SIGINT, signal.SIG_IGN)  # inherited: Ctrl-C is the leader's business
         for follower in followers:
             follower.start()
         signal.signal(signal.SIGINT, handler)
         try:
             while store.add("ready", 0) < len(followers):
-                if not all(follower.is_alive() for follower in followers):
+                if not team.all_alive():
                     raise WorkerLostError
                 time.sleep(0.05)
-            with _joined(Team(0, size), store) as team:
+            with _joined(team, store):
                 yield team
         finally:
             for follower in followers:
