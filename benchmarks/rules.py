@@ -7,22 +7,15 @@ import gnubg_nn
 import numpy as np
 
 from bgai import rules
-from bgai.arena import Games, NetAgent
+from bgai.arena import NetAgent
+from bgai.arena.games import turns_of_play
 from bgai.net import load_net
-
-
-def positions_of_play(games):
-    batch, agent, seen = Games(games), NetAgent(load_net()), []
-    while not batch.over:
-        seen.append((batch.boards, batch.rolls))
-        batch.step(agent(batch.boards, batch.rolls))
-    return map(np.concatenate, zip(*seen, strict=True))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--games", type=int, default=400, help="games of the shipped net that supply the positions")
-    boards, rolls = positions_of_play(parser.parse_args().games)
+    boards, rolls = turns_of_play(NetAgent(load_net()), parser.parse_args().games)
     sides = np.stack([rules.flip(boards), boards], axis=1)[:, :, 1:26].clip(min=0).tolist()
     questions = [(board, *roll) for board, roll in zip(sides, rolls.tolist(), strict=True)]
     # With both sides closed out there is nothing to generate, which times the binding alone.

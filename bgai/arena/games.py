@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from bgai.arena.agents import Agent
 from bgai.engine.dice import DiceStreams
 from bgai.errors import InputError
 from bgai.game import IllegalPlayError, Position
@@ -66,6 +67,16 @@ class Games:
         self.opening = False
         self.running, self.boards = self.running[ended == 0], boards[ended == 0]
         self.rolls = self._dice.throw(self._streams[self.running], self.turn)
+
+
+def turns_of_play(agent: Agent, games: int) -> tuple[Boards, Rolls]:
+    """Every board and roll that `agent` meets in some games against itself."""
+    batch, boards, rolls = Games(games), [], []
+    while not batch.over:
+        boards.append(batch.boards)
+        rolls.append(batch.rolls)
+        batch.step(agent(batch.boards, batch.rolls))
+    return np.concatenate(boards), np.concatenate(rolls)
 
 
 def checked_starts(starts: ArrayLike) -> Boards:

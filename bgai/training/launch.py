@@ -38,6 +38,8 @@ def start_run(path: Path, settings: Settings, init: Path | None = None) -> dict[
         return None
     _check_device(settings.device)
     parent, folder = load_net(init).path if init else None, RunFolder(path)
+    if parent:
+        settings = replace(settings, first_blocks=0)  # the parent stands in for the small net
     with folder.held(new=True):
         folder.start(settings, parent)
         return _lead(folder, {})
@@ -80,8 +82,7 @@ def _lead(folder: RunFolder, changes: Mapping[str, Any]) -> dict[str, Any]:
     workers = (settings.workers or available_cores()) if local else int(os.environ["WORLD_SIZE"])
     settings = replace(choose_formats(settings), workers=workers)
     folder.write_settings(settings)
-    parent = load_net(folder.parent) if folder.parent.exists() else None
-    start = Start(settings, progress, state, (parent.architecture, parent.weights) if parent else None)
+    start = Start(settings, progress, state, folder.read_parent())
     try:
         with local_team(workers, work, gradient_bytes(settings)) if local else torchrun_team() as team:
             return {"run": str(folder.path), **work(team, start, folder)}

@@ -16,7 +16,7 @@ from bgai.training.settings import Settings, as_toml
 from bgai.training.strength import INTERVAL_CURVES, Strength
 from bgai.training.trainer import Figures
 
-_STAGE_NAMES = {"teach": "copying", "td": "TD(λ)", "exact": "exact targets"}
+_STAGE_NAMES = {"teach": "copying", "td": "TD(λ)", "exact": "exact targets", "grown": "exact targets, grown"}
 _CURVE_POINTS = 500
 _LONGEST_SILENCE = 30  # seconds between points on the training curves
 

@@ -1,6 +1,5 @@
 """The training loop, as every worker runs it."""
 
-import hashlib
 import math
 import signal
 import time
@@ -12,12 +11,12 @@ from typing import Any
 import torch
 
 from bgai.errors import BgaiError
-from bgai.net import CheckpointError, Net, load_net
+from bgai.net import CheckpointError, Net
 from bgai.net.architecture import Architecture
 from bgai.training.learner import architecture_of
 from bgai.training.machine import find_device, tune_process
 from bgai.training.monitor import Monitor
-from bgai.training.run_folder import Progress, RunFolder
+from bgai.training.run_folder import Parent, Progress, RunFolder
 from bgai.training.schedule import Moment, moment_at
 from bgai.training.settings import Settings
 from bgai.training.team import Team
@@ -37,7 +36,7 @@ class Start:
     settings: Settings
     progress: Progress
     state: dict[str, Any]
-    parent: tuple[Architecture, Any] | None
+    parent: Parent | None
 
 
 def _grows_into(small: Architecture, large: Architecture) -> bool:
@@ -48,7 +47,7 @@ def _grows_into(small: Architecture, large: Architecture) -> bool:
 def _make_trainer(start: Start, team: Team) -> Trainer:
     """A parent's weights are taken over where they fit. Otherwise the parent teaches."""
     settings, device = start.settings, find_device(start.settings.device, team.local_rank)
-    parent = Net(*start.parent) if start.parent else None
+    parent = Net(start.parent.architecture, start.parent.weights) if start.parent else None
     fits = parent is not None and _grows_into(parent.architecture, architecture_of(settings))
     trainer = Trainer(settings, team, device, teacher=None if fits else parent)
     if start.state:
@@ -90,12 +89,8 @@ class _Run:
     def __init__(self, team: Team, start: Start, folder: RunFolder | None) -> None:
         self.team, self.folder, self.settings, self.progress = team, folder, start.settings, start.progress
         self.trainer = _make_trainer(start, team)
-        self.parent = None
-        if folder and folder.parent.exists():
-            self.parent = {
-                "sha256": hashlib.sha256(folder.parent.read_bytes()).hexdigest(),
-                **load_net(folder.parent).info,
-            }
+        self.parent = start.parent.record if start.parent else None
+        self._grow_if_due()
 
     @property
     def moment(self) -> Moment:
@@ -104,6 +99,10 @@ class _Run:
     @property
     def finished(self) -> bool:
         return self.moment.done == 1
+
+    def _grow_if_due(self) -> None:
+        if self.moment.stage == "grown":
+            self.trainer.grow()
 
     def net(self) -> Net:
         net = self.trainer.learner.net(integer=True)
@@ -149,6 +148,7 @@ class _Run:
             progress.seconds += seconds
             progress.cpu_seconds += cpu_seconds
             progress.pruning_loss += _PRUNING_MEMORY * (figures.pruning_loss / figures.rounds - progress.pruning_loss)
+            self._grow_if_due()
 
             longest_round = max(seconds, 0.98 * longest_round)
             late = progress.seconds + 1.5 * longest_round - saved_at >= settings.checkpoint_seconds

@@ -1,5 +1,6 @@
 """The folder of a run: its settings, its checkpoints, and the state from which it resumes."""
 
+import hashlib
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,8 +12,10 @@ from filelock import FileLock, Timeout
 
 from bgai.errors import InputError
 from bgai.files import PARTIAL_SUFFIX, write_atomically
-from bgai.net import CheckpointError, Net
+from bgai.net import CheckpointError, Net, load_net
+from bgai.net.architecture import Architecture
 from bgai.net.checkpoint import HISTORY, LATEST, checkpoint_bytes, read_tensors, tensor_bytes
+from bgai.net.forward import Weights
 from bgai.training.settings import Settings, as_toml, read_config
 
 STATE_FORMAT = "bgai-run"
@@ -33,10 +36,18 @@ class Progress:
     measuring_seconds: dict[str, float] = field(default_factory=dict)  # the leader's alone
 
 
+@dataclass
+class Parent:
+    """The net that a run started from, and what the run's checkpoints record of it."""
+
+    architecture: Architecture
+    weights: Weights
+    record: dict[str, Any]
+
+
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.parent = path / _PARENT
 
     @contextmanager
     def held(self, *, new: bool) -> Iterator[None]:
@@ -68,7 +79,7 @@ class RunFolder:
 
     def start(self, settings: Settings, parent: Path | None) -> None:
         if parent:
-            write_atomically(self.parent, parent.read_bytes())
+            write_atomically(self.path / _PARENT, parent.read_bytes())
         self.write_settings(settings)
 
     def write_settings(self, settings: Settings) -> None:
@@ -86,6 +97,15 @@ class RunFolder:
             return Settings(**header["settings"]), Progress(**header["progress"]), arrays
         except (KeyError, TypeError, InputError) as error:
             raise CheckpointError(f"{path} is damaged or from a newer bgai ({error})") from error
+
+    def read_parent(self) -> Parent | None:
+        path = self.path / _PARENT
+        if not path.exists():
+            return None
+        net = load_net(path)
+        return Parent(
+            net.architecture, net.weights, {"sha256": hashlib.sha256(path.read_bytes()).hexdigest(), **net.info}
+        )
 
     def save(self, settings: Settings, progress: Progress, arrays: dict[str, Any], net: Net, *, dated: bool) -> None:
         """The state holds the weights too, so resuming never depends on two files agreeing."""

@@ -4,11 +4,12 @@ from typing import Literal, NamedTuple
 
 from bgai.training.settings import Settings
 
-Stage = Literal["teach", "td", "exact"]
+Stage = Literal["teach", "td", "exact", "grown"]
 
 _LAST_RATE = 0.01  # of the first
 _TD_RATE_BEFORE_EXACT = 0.25
 _EXACT_COST = 5  # a game with exact targets takes about this many times as long
+_COST_BESIDE_BLOCKS = 2  # the first layer and the pruning net take about as long as this many blocks
 
 
 class Moment(NamedTuple):
@@ -25,11 +26,14 @@ def budget_used(settings: Settings, games: int, seconds: float) -> float:
 def _stage_lengths(settings: Settings, taught: bool, *, in_games: bool) -> dict[Stage, float]:
     """Each stage's share of the budget. The settings share out time, and games with exact targets take longer."""
     teach = settings.teach_share if taught else 0.0
-    exact_cost = _EXACT_COST if in_games else 1
+    exact = (1 - teach) * settings.exact_share / (_EXACT_COST if in_games else 1)
+    grown = settings.grown_share if settings.grows else 0.0
+    growth = (settings.blocks + _COST_BESIDE_BLOCKS) / (settings.first_blocks + _COST_BESIDE_BLOCKS)
     lengths: dict[Stage, float] = {
         "teach": teach,
         "td": (1 - teach) * (1 - settings.exact_share),
-        "exact": (1 - teach) * settings.exact_share / exact_cost,
+        "exact": exact * (1 - grown),
+        "grown": exact * grown / (growth if in_games else 1),
     }
     return {stage: length / sum(lengths.values()) for stage, length in lengths.items() if length}
 
@@ -43,6 +47,10 @@ def _place(lengths: dict[Stage, float], used: float) -> float:
     return done
 
 
+def first_rate(settings: Settings, stage: Stage) -> float:
+    return {"exact": settings.exact_rate, "grown": settings.grown_rate}.get(stage, settings.td_rate)
+
+
 def moment_at(settings: Settings, taught: bool, games: int, seconds: float) -> Moment:
     """Within each stage the rate falls in a straight line."""
     in_games = _stage_lengths(settings, taught, in_games=True)
@@ -50,7 +58,7 @@ def moment_at(settings: Settings, taught: bool, games: int, seconds: float) -> M
     place = max(_place(in_games, budget_used(settings, games, 0)), _place(in_time, budget_used(settings, 0, seconds)))
     index = min(int(place), len(in_time) - 1)
     stage = list(in_time)[index]
-    first = settings.exact_rate if stage == "exact" else settings.td_rate
+    first = first_rate(settings, stage)
     last = _TD_RATE_BEFORE_EXACT if stage == "td" and "exact" in in_time else _LAST_RATE
     done = sum(list(in_time.values())[:index]) + in_time[stage] * (place - index)
     finished = budget_used(settings, games, seconds) == 1

@@ -53,6 +53,7 @@ class Settings:
     width: int = _setting(128, "Units in the first layer, a multiple of 4.", 4, 2048)
     hidden: int = _setting(96, "Gated units in each block, a multiple of 4.", 4, 2048)
     blocks: int = _setting(3, "Residual blocks; a sigmoid net has none.", high=32)
+    first_blocks: int = _setting(0, "Blocks until the net grows, during exact targets (0: it has all).", high=32)
     pruner: bool = _setting(True, "Train a pruning net, and let it shortlist the plays.")
 
     games_at_once: int = _setting(512, "Games that advance together, over all workers.", 1, 65536)
@@ -68,6 +69,7 @@ class Settings:
     averaging: int = _setting(100, "Steps over which the weights that play are averaged, at most.", 1, 10**6)
     teach_share: float = _setting(0.08, "Share of the time spent copying an --init net of another shape.", high=1)
     exact_share: float = _setting(0.0, "Share of the remaining time on exact targets, after TD(λ).", high=1)
+    grown_share: float = _setting(0.75, "Share of the time on exact targets after the net grows.", 0.01, 0.99)
 
     td_lambda: float = _setting(0.7, "λ: how far each target looks along its game.", high=1)
     td_rate: float = _setting(3e-3, "Learning rate at the start of TD(λ).", 1e-9)
@@ -75,6 +77,7 @@ class Settings:
     luck_weight: float = _setting(1.0, "Weight of the luck head, which takes dice noise out of TD(λ) (0: off).")
 
     exact_rate: float = _setting(2.5e-3, "Learning rate at the start of exact targets.", 1e-9)
+    grown_rate: float = _setting(1.5e-3, "Learning rate just after the net grows.", 1e-9)
     exact_batch: int = _setting(2048, "Labels in a step, over all workers.", 2, 2**18)
     exact_lambda: float = _setting(0.4, "λ of the exact targets.", high=1)
     label_count: int = _setting(2, "Plays that the pruning net passes on for each roll of a label.", 1, 64)
@@ -94,6 +97,10 @@ class Settings:
             raise SettingsError("a sigmoid net has no blocks: set blocks = 0")
         if not re.fullmatch(r"cpu|cuda(:\d{1,3})?", self.device):
             raise SettingsError(f"device must be cpu, cuda or cuda:N, not {self.device!r}")
+
+    @property
+    def grows(self) -> bool:
+        return 0 < self.first_blocks < self.blocks and self.exact_share > 0
 
 
 _FIELDS = {setting.name: setting for setting in fields(Settings)}

@@ -3,9 +3,8 @@
 import time
 from pathlib import Path
 
-import numpy as np
-
-from bgai.arena import Decisions, Games, GreedyAgent, NetAgent, RandomAgent, duel, judge_decisions, log_duel, rate
+from bgai.arena import Decisions, GreedyAgent, NetAgent, RandomAgent, duel, judge_decisions, log_duel, rate
+from bgai.arena.games import turns_of_play
 from bgai.net import Net, load_net
 from bgai.net.checkpoint import HISTORY
 from bgai.training.events import Events
@@ -25,11 +24,8 @@ _LEAST_GAMES = 8
 
 def _fixed_decisions() -> Decisions:
     """The decisions of some games that the shipped net plays against itself, priced by it."""
-    judge, games, seen = load_net(), Games(_FIXED_GAMES), []
-    while not games.over:
-        seen.append((games.boards, games.rolls))
-        games.step(NetAgent(judge)(games.boards, games.rolls))
-    return judge_decisions(judge, *map(np.concatenate, zip(*seen, strict=True)))
+    judge = load_net()
+    return judge_decisions(judge, *turns_of_play(NetAgent(judge), _FIXED_GAMES))
 
 
 class Strength:
@@ -51,19 +47,10 @@ class Strength:
         ]
 
     def measure(self, name: str, net: Net, progress: Progress, used: float, scale: float = 1) -> None:
-        start, agent, step = time.perf_counter(), NetAgent(net), progress.games
+        start = time.perf_counter()
         games = max(2, min(_LEAST_GAMES, self._settings.eval_games), round(self._settings.eval_games * scale))
-        if name == "pr":
-            self.latest["pr"] = rate(agent, self._decisions).pr
-            self._events.add_scalar("strength/pr", self.latest["pr"], step)
-        elif name == "baselines":
-            for baseline, opponent in (("random", RandomAgent()), ("greedy", GreedyAgent())):
-                result = duel(agent, opponent, games, seed=step)
-                self.latest[f"win_rate_vs_{baseline}"] = result.win_rate
-                log_duel(self._events, f"vs_{baseline}", result, step)
-        elif earlier := self._halfway_checkpoint(step):
-            result = duel(agent, NetAgent(load_net(earlier)), games, seed=step, judge=agent)
-            log_duel(self._events, "vs_earlier", result, step)
+        measurements = {"pr": self._rate, "baselines": self._duel_baselines, "earlier": self._duel_earlier}
+        measurements[name](NetAgent(net), games, progress.games)
         self._cost[name], self._measured_at[name] = time.perf_counter() - start, used
         progress.measuring_seconds[name] = progress.measuring_seconds.get(name, 0) + self._cost[name]
 
@@ -72,6 +59,21 @@ class Strength:
         scale = min(1, 0.02 * progress.seconds / sum(self._cost.values()))
         for name in _SHARES:
             self.measure(name, net, progress, 1, scale)
+
+    def _rate(self, agent: NetAgent, games: int, step: int) -> None:
+        self.latest["pr"] = rate(agent, self._decisions).pr
+        self._events.add_scalar("strength/pr", self.latest["pr"], step)
+
+    def _duel_baselines(self, agent: NetAgent, games: int, step: int) -> None:
+        for baseline, opponent in (("random", RandomAgent()), ("greedy", GreedyAgent())):
+            result = duel(agent, opponent, games, seed=step)
+            self.latest[f"win_rate_vs_{baseline}"] = result.win_rate
+            log_duel(self._events, f"vs_{baseline}", result, step)
+
+    def _duel_earlier(self, agent: NetAgent, games: int, step: int) -> None:
+        if earlier := self._halfway_checkpoint(step):
+            result = duel(agent, NetAgent(load_net(earlier)), games, seed=step, judge=agent)
+            log_duel(self._events, "vs_earlier", result, step)
 
     def _halfway_checkpoint(self, games: int) -> Path | None:
         dated = {int(path.name[:12]): path for path in (self._folder / HISTORY).glob("[0-9]" * 12 + "-games-*")}

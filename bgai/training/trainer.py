@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -12,9 +12,9 @@ import torch
 from bgai.engine.choice import Shortlist, equity
 from bgai.net import Net, Pruner
 from bgai.training.exact import exact_labels
-from bgai.training.learner import Arrays, Learner
+from bgai.training.learner import Arrays, Learner, weights_of
 from bgai.training.replay import LABEL, Replay
-from bgai.training.schedule import Stage
+from bgai.training.schedule import Stage, first_rate
 from bgai.training.selfplay import Round, play_round
 from bgai.training.settings import Settings
 from bgai.training.starts import new_games
@@ -22,7 +22,7 @@ from bgai.training.study import Study, pruning_loss, sample_decisions, study
 from bgai.training.team import Team
 
 _LEAST_GAMES = 32  # for a worker: below this, Python's overhead outweighs the kernels
-_STUDIED_SHARE = {"teach": 0.5, "td": 0.06, "exact": 0.2}  # of a round's decisions
+_STUDIED_SHARE = {"teach": 0.5, "td": 0.06, "exact": 0.2, "grown": 0.2}  # of a round's decisions
 _PRUNER_BATCH_SHARE, _PRUNER_RATE = 1 / 8, 4e-3  # its batch is this share of `td_batch`
 _LABELLED_SHARE = 0.8  # of a round's boards, roughly
 _AUDITED_DECISIONS = 16
@@ -44,8 +44,9 @@ class Figures:
 
 class Trainer:
     def __init__(self, settings: Settings, team: Team, device: torch.device, teacher: Net | None = None) -> None:
-        self.settings, self._team, self._teacher = settings, team, teacher
-        self.learner = Learner(settings, team, device)
+        self.settings, self._team, self._device, self._teacher = settings, team, device, teacher
+        blocks = settings.first_blocks if settings.grows else settings.blocks
+        self.learner = Learner(replace(settings, blocks=blocks), team, device)
         self.seconds_in: defaultdict[str, float] = defaultdict(float)
         self._boards = new_games(self._rng(0), team.share(settings.games_at_once, _LEAST_GAMES), settings.odd_starts)
         self._replay = Replay(team.share(settings.replay_size))
@@ -54,6 +55,13 @@ class Trainer:
     @property
     def is_taught(self) -> bool:
         return self._teacher is not None
+
+    def grow(self) -> None:
+        """Add any blocks that the net still lacks. It keeps its values, and the optimiser starts afresh."""
+        if self.learner.model.architecture.blocks < self.settings.blocks:
+            weights = weights_of(self.learner.average)
+            self.learner = Learner(self.settings, self._team, self._device)
+            self.learner.adopt(weights)
 
     def _rng(self, number: int) -> np.random.Generator:
         """Chance depends on the round's number alone, so a resumed run has no generator to restore."""
@@ -89,8 +97,7 @@ class Trainer:
                     steps = self._steps(
                         len(boards) * self._team.size, _PRUNER_BATCH_SHARE * settings.td_batch, len(boards)
                     )
-                    first_rate = settings.exact_rate if stage == "exact" else settings.td_rate
-                    self.learner.fit_pruner(studied, steps, _PRUNER_RATE * rate / first_rate)
+                    self.learner.fit_pruner(studied, steps, _PRUNER_RATE * rate / first_rate(settings, stage))
         if stage == "td":
             figures.loss = self._learn_round(played, rate)
         elif stage == "teach":
@@ -135,6 +142,8 @@ class Trainer:
 
     def restore(self, arrays: Arrays) -> None:
         """Take this worker's games and labels back, or its share of them all if the number of workers has changed."""
+        if any(name.startswith(f"model/blocks.{self.settings.blocks - 1}.") for name in arrays):
+            self.grow()
         self.learner.restore(arrays)
         rank, size = self._team.rank, self._team.size
         earlier = range(sum(name.startswith("boards/") for name in arrays))

@@ -51,6 +51,18 @@ def test_a_net_grows_without_changing_its_values():
     assert large.learner.net()(boards) == pytest.approx(small.learner.net()(boards), abs=1e-3)
 
 
+def test_blocks_added_in_a_run_change_nothing_at_first_and_then_learn():
+    trainer, boards = small_trainer(first_blocks=1, blocks=3, exact_share=1), odd_starts(np.random.default_rng(0), 50)
+    for number in range(5):
+        trainer.round(number, "td", 1e-2, prune=False)
+    small = trainer.learner.net()
+    trainer.grow()
+    assert small.architecture.blocks == 1
+    assert trainer.learner.net()(boards) == pytest.approx(small(boards), abs=1e-6)
+    trainer.round(5, "grown", 1e-2, prune=True)
+    assert trainer.learner.net().weights["blocks.2.down.weight"].any()
+
+
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])
 def test_torch_can_act_in_either_precision(precision):
     trainer = small_trainer(actor="torch", precision=precision, games_at_once=8, exact_batch=32)

@@ -28,6 +28,12 @@ TINY |= {
     "precision": "float32",
     "eval_share": 0,
 }
+GROWING = {
+    "first_blocks": 1,
+    "blocks": 2,
+    "exact_share": 0.94,
+    "grown_share": 0.6,
+}  # at about 390 and 870 of 1,500 games
 PATIENCE = 300
 
 
@@ -85,9 +91,10 @@ def followers_of(process):
 
 def test_a_run_killed_in_each_stage_ends_with_the_same_weights(tmp_path, launch):
     whole, broken = tmp_path / "whole", tmp_path / "broken"
-    reference = launch("--out", whole, *options(1500))
-    process = launch("--out", broken, *options(1500, checkpoint_seconds=0.05, eval_share=0.09, eval_games=4))
-    for games, blow in ((200, signal.SIGKILL), (600, signal.SIGINT), (1000, signal.SIGKILL)):
+    reference = launch("--out", whole, *options(1500, **GROWING))
+    watched = {"checkpoint_seconds": 0.05, "eval_share": 0.09, "eval_games": 4}
+    process = launch("--out", broken, *options(1500, **GROWING, **watched))
+    for games, blow in ((200, signal.SIGKILL), (600, signal.SIGINT), (1100, signal.SIGKILL)):
         wait_for_games(process, broken, games)
         os.killpg(process.pid, blow)
         if blow == signal.SIGINT:
@@ -97,12 +104,15 @@ def test_a_run_killed_in_each_stage_ends_with_the_same_weights(tmp_path, launch)
         process = launch("--resume", broken)
     assert summary_of(process)["games"] == summary_of(reference)["games"]
     assert weights(broken) == weights(whole)
+    blocks = [load_net(path).architecture.blocks for path in list_checkpoints(whole)]
+    assert blocks == sorted(blocks)
+    assert set(blocks) == {1, 2}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="finds the workers in /proc")
 def test_a_dead_worker_ends_the_run_which_resumes_as_torchrun_would_have_gone(tmp_path, launch):
     local, nodes = tmp_path / "local", tmp_path / "nodes"
-    process = launch("--out", local, *options(1200, workers=2, checkpoint_seconds=0.05))
+    process = launch("--out", local, *options(1200, workers=2, checkpoint_seconds=0.05, **GROWING))
     wait_for_games(process, local, 800)
     os.kill(*followers_of(process), signal.SIGKILL)
     assert (
@@ -122,7 +132,7 @@ def test_a_dead_worker_ends_the_run_which_resumes_as_torchrun_would_have_gone(tm
         launch(
             "--out",
             nodes,
-            *options(1200),
+            *options(1200, **GROWING),
             command=[*torchrun, f"--node-rank={rank}", "-m", "bgai", "train"],
             env=loopback,
         )
@@ -176,6 +186,18 @@ def test_a_run_leaves_curves_checkpoints_and_advice(tmp_path, monkeypatch, capsy
     info = read_info("runs/quick-2")
     assert info["parent"]["games"] == read_info("runs/quick")["games"]
     assert info["cpu_hours"] > 0
+
+
+def test_a_grown_net_stays_grown_when_its_run_is_lengthened_or_is_a_parent(tmp_path):
+    first, second = str(tmp_path / "first"), str(tmp_path / "second")
+    assert main(["train", "--out", first, *options(20, **GROWING)]) == 0
+    assert main(["train", "--resume", first, "--games", "150"]) == 0
+    assert main(["train", "--init", first, "--out", second, *options(20, **GROWING)]) == 0
+    assert load_net(first).architecture.blocks == 2
+    assert (
+        load_file(list_checkpoints(second)[0])["blocks.1.up.weight"].tobytes()
+        == weights(Path(first))["blocks.1.up.weight"]
+    )
 
 
 def test_the_td_gammon_config_trains_the_classic_net(tmp_path):

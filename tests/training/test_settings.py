@@ -1,6 +1,6 @@
 import subprocess
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import pytest
 import torch
@@ -88,6 +88,15 @@ def test_the_schedule_scales_to_the_budget():
     assert stages == ["teach", "teach", "td", "td", "exact", "exact"]
     assert moment_at(settings, True, 0, 420)[1] == pytest.approx(settings.exact_rate / 2, rel=0.02)
     assert moment_at(Settings(games=100), False, 100, 5) == ("td", pytest.approx(Settings.td_rate / 100), 1)
+
+
+def test_the_rate_falls_before_the_net_grows_and_starts_again():
+    settings = Settings(minutes=10, exact_share=0.8, first_blocks=1, grown_share=0.75)
+    before, after = (moment_at(settings, False, 0, seconds)[:2] for seconds in (239.999, 240.001))
+    assert before == ("exact", pytest.approx(settings.exact_rate / 100, rel=0.01))
+    assert after == ("grown", pytest.approx(settings.grown_rate, rel=0.01))
+    for same_size in ({"first_blocks": 0}, {"first_blocks": 3}, {"blocks": 1}):
+        assert moment_at(replace(settings, **same_size), False, 0, 599).stage == "exact"
 
 
 def test_progress_allows_for_exact_targets_being_slower():
