@@ -1,4 +1,7 @@
-"""Plot PR against CPU hours for the checkpoints of some runs, with gnubg's level. Needs the `benchmark` extra."""
+"""Plot PR against CPU hours for the checkpoints of some runs, with gnubg's level. Needs the `benchmark` extra.
+
+A net's games and hours include its parents'.
+"""
 
 import argparse
 from pathlib import Path
@@ -7,6 +10,10 @@ import matplotlib.pyplot as plt
 
 from bgai.arena import Gnubg, NetAgent, rate, read_decisions
 from bgai.net import list_checkpoints, load_net
+
+
+def with_parents(info, key):
+    return info[key] + (with_parents(info["parent"], key) if info.get("parent") else 0)
 
 
 def main():
@@ -18,13 +25,12 @@ def main():
     decisions = read_decisions(arguments.decisions)
     figure, axes = plt.subplots(figsize=(8, 4.2), layout="constrained")
     for run in arguments.runs:
-        nets = [net for net in map(load_net, list_checkpoints(run)) if net.info["games"]]
+        nets = [net for net in map(load_net, list_checkpoints(run)) if with_parents(net.info, "games")]
+        games, hours = ([with_parents(net.info, key) for net in nets] for key in ("games", "cpu_hours"))
         ratings = [rate(NetAgent(net), decisions).pr for net in nets]
-        axes.plot([net.info["cpu_hours"] for net in nets], ratings, "o-", markersize=4, label=run.name)
-        for net, pr in zip(nets, ratings, strict=True):
-            print(
-                f"{run.name}: {net.info['games']:>9,} games, {60 * net.info['cpu_hours']:6.1f} CPU minutes, PR {pr:.2f}"
-            )
+        axes.plot(hours, ratings, "o-", markersize=4, label=run.name)
+        for played, spent, pr in zip(games, hours, ratings, strict=True):
+            print(f"{run.name}: {played:>9,} games, {60 * spent:6.1f} CPU minutes, PR {pr:.2f}")
     with Gnubg() as gnubg:
         level = rate(gnubg, decisions).pr
     axes.axhline(level, color="grey", linestyle="--", label=f"GNU Backgammon, 0-ply ({level:.2f})")
