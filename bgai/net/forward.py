@@ -21,6 +21,7 @@ from bgai.net.lanes import LANES
 from bgai.rules.board import Boards
 from bgai.rules.compiler import bare_kernel, inlined
 from bgai.rules.simd import (
+    REGISTER_BYTES,
     Vector,
     aligned,
     bits,
@@ -45,7 +46,8 @@ Layers = tuple[NDArray[np.int16], Float32s, Float32s]  # some layers of one shap
 
 _LENGTH = 32000
 _GROUP = 4  # boards computed together
-_SPAN = 16  # int16 values in a register: layers are padded to a multiple
+_SPAN = REGISTER_BYTES // 2  # int16 values in a register: layers are padded to a multiple
+_HALF_SPAN, _TWO_SPANS = _SPAN // 2, 2 * _SPAN
 _CHUNK = 1024  # boards encoded at a time
 _ROUNDER = 12582912.0  # adding 1.5 × 2^23 leaves a float's rounded value in its low bits
 # Orders in which to store the axes of weights: layer, span of units, unit, pair of inputs, input.
@@ -56,9 +58,9 @@ _evens = shuffling([0, 2, 4, 6])
 _first_half, _second_half = shuffling(range(4)), shuffling(range(4, 8))
 _low_halves = shuffling(range(0, 2 * _SPAN, 2))
 _by_unit = shuffling([board * _SPAN + unit for unit in range(_SPAN) for board in range(_GROUP)])
-# x86 interleaves within each half of a register. Units that are stored in this order come out in their own.
-_STORED_ORDER = [0, 1, 2, 3, 8, 9, 10, 11, 4, 5, 6, 7, 12, 13, 14, 15]
-_interleaved = shuffling([place + row for place in _STORED_ORDER for row in (0, _SPAN)])
+# x86 interleaves within each 16 bytes of a register. Units that are stored in this order come out in their own.
+_STORED_ORDER = np.arange(_SPAN).reshape(2, -1, 4).transpose(1, 0, 2).ravel()
+_interleaved = shuffling([place + row for place in _STORED_ORDER.argsort().tolist() for row in (0, _SPAN)])
 
 
 @inlined
@@ -139,7 +141,7 @@ def _pack_state(state: Float32s, first: int, units: int, normalise: bool, packed
 
 @inlined
 def _add_products(sums: Any, weights: Vector, packed: Int32s, at: int, stride: int) -> Any:
-    """Add one pair of inputs of each board to its sums for 16 units."""
+    """Add one pair of inputs of each board to its sums for a span of units."""
     pairs = reinterpret(weights, np.int32)
     return (
         sums[0] + dot_pairs(pairs, item(packed, at)),
@@ -182,13 +184,15 @@ def _add_live_rows(
 
 @inlined
 def _write_all_rows(layers: Layers, layer: int, packed: Int32s, steps: Vector, floor: float, out: Float32s) -> None:
-    """A layer on the state, raised to `floor`. Its weights are [units / 16, pairs of inputs, 16, 2]."""
+    """A layer on the state, raised to `floor`. Its weights are [spans of units, pairs of inputs, span, 2]."""
     weights, zero = layers[0], splat(np.int32(0), _SPAN)
     units, pairs = weights.shape[1], weights.shape[2] >> 1
     for row in range(0, units, _SPAN):
         sums, unit = (zero, zero, zero, zero), layer * units + row
         for pair in range(pairs):
-            sums = _add_products(sums, load(weights, 2 * (unit * pairs + pair * _SPAN), 32), packed, pair, pairs)
+            sums = _add_products(
+                sums, load(weights, 2 * (unit * pairs + pair * _SPAN), _TWO_SPANS), packed, pair, pairs
+            )
         a, b, c, d = _values(sums, steps, layers, unit)
         store(out, row * _GROUP, _by_unit(maximum(join(join(a, b), join(c, d)), floor)))
 
@@ -202,18 +206,18 @@ def _scale_live_rows(
     first, pairs = layer * weights.shape[1], weights.shape[2] >> 1
     for i in range(0, count, 2):
         one, other = (first + item(live, i)) * pairs, (first + item(live, i + 1)) * pairs
-        a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = splat(np.int32(0), 8)
-        for part in range(pairs >> 3):
-            at = 8 * part
+        a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = splat(np.int32(0), _HALF_SPAN)
+        for part in range(pairs // _HALF_SPAN):
+            at = _HALF_SPAN * part
             a = reinterpret(load(weights, 2 * (one + at), _SPAN), np.int32)
             b = reinterpret(load(weights, 2 * (other + at), _SPAN), np.int32)
-            board = load(packed, at, 8)
+            board = load(packed, at, _HALF_SPAN)
             a0, b0 = a0 + dot_pairs(board, a), b0 + dot_pairs(board, b)
-            board = load(packed, at + pairs, 8)
+            board = load(packed, at + pairs, _HALF_SPAN)
             a1, b1 = a1 + dot_pairs(board, a), b1 + dot_pairs(board, b)
-            board = load(packed, at + 2 * pairs, 8)
+            board = load(packed, at + 2 * pairs, _HALF_SPAN)
             a2, b2 = a2 + dot_pairs(board, a), b2 + dot_pairs(board, b)
-            board = load(packed, at + 3 * pairs, 8)
+            board = load(packed, at + 3 * pairs, _HALF_SPAN)
             a3, b3 = a3 + dot_pairs(board, a), b3 + dot_pairs(board, b)
         store(sums, i * _GROUP, totals((a0, a1, a2, a3, b0, b1, b2, b3)))
     for i in range(count):  # in a loop of its own, or the products above would wait for it
@@ -285,7 +289,7 @@ class IntegerForward:
     """Boards to the net's sigmoid outputs."""
 
     def __init__(self, architecture: Architecture, weights: Weights) -> None:
-        self._architecture, self._outputs = architecture, architecture.outputs
+        self._architecture, self._weights, self._outputs = architecture, weights, architecture.outputs
         inputs, width, hidden = (
             weights["stem.weight"].shape[1],
             _padded(architecture.width),
@@ -301,9 +305,9 @@ class IntegerForward:
         )
         self._sizes = inputs, width, hidden
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._net = tuple((aligned(weights.shape, np.int16, weights), *rest) for weights, *rest in self._net)
+    def __reduce__(self) -> tuple:
+        """The layout is for this processor, so a copy makes its own."""
+        return IntegerForward, (self._architecture, self._weights)
 
     def __call__(self, boards: Boards) -> Float32s:
         shape, out = self._architecture, np.empty((len(boards), self._outputs), np.float32)

@@ -13,12 +13,16 @@ from typing import Any
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import cgutils, codegen, types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Vector = Any  # exists only inside kernels
+_FEATURES = numba.config.CPU_FEATURES if numba.config.CPU_FEATURES is not None else codegen.get_host_cpu_features()
+REGISTER_BYTES = 64 if "+avx512bw" in _FEATURES else 32
 _I32 = ir.IntType(32)
+# By int32 lanes. Where the processor has VNNI, LLVM joins such a product and the sum that takes it in one instruction.
+_MULTIPLY_PAIRS = {8: "llvm.x86.avx2.pmadd.wd", 16: "llvm.x86.avx512.pmaddw.d.512"}
 
 
 class _VectorType(types.Type):
@@ -245,27 +249,29 @@ def square_root(_: Any, vector: Any) -> Any:
     return vector(vector), lambda c, b, s, v: call_llvm(b, f"llvm.sqrt.{vector.suffix}", vector.llvm, v[0])
 
 
+def _folded(builder: Any, add: Callable[..., Any], value: Any, wanted: int) -> Any:
+    while (half := value.type.count // 2) >= wanted:
+        value = add(_shuffle(builder, value, range(half)), _shuffle(builder, value, range(half, 2 * half)))
+    return value
+
+
 @intrinsic
 def total(_: Any, vector: Any) -> Any:
     """The sum of the lanes, added in halves so that every machine rounds alike."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        value, lanes = values[0], vector.lanes
-        while lanes > 1:
-            lanes //= 2
-            halves = _shuffle(builder, value, range(lanes)), _shuffle(builder, value, range(lanes, 2 * lanes))
-            value = (builder.fadd if vector.real else builder.add)(*halves)
-        return builder.extract_element(value, _I32(0))
+        add = builder.fadd if vector.real else builder.add
+        return builder.extract_element(_folded(builder, add, values[0], 1), _I32(0))
 
     return vector.dtype(vector), emit
 
 
 @intrinsic
 def totals(_: Any, vectors: Any) -> Any:
-    """Lane i is the sum of the lanes of `vectors[i]`, a tuple of as many integer vectors as each has lanes."""
+    """Lane i is the sum of the lanes of `vectors[i]`, a tuple of integer vectors no more in number than their lanes."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        parts, lanes, bit = cgutils.unpack_tuple(builder, values[0]), len(vectors), 1
+        parts, lanes, bit = cgutils.unpack_tuple(builder, values[0]), vectors.dtype.lanes, 1
         while len(parts) > 1:
             own = [i + lanes * bool(i & bit) for i in range(lanes)]
             parts = [
@@ -273,9 +279,9 @@ def totals(_: Any, vectors: Any) -> Any:
                 for a, b in zip(parts[::2], parts[1::2], strict=True)
             ]
             bit *= 2
-        return parts[0]
+        return _folded(builder, builder.add, parts[0], len(vectors))
 
-    return vectors.dtype(vectors), emit
+    return _VectorType(vectors.dtype.dtype, len(vectors))(vectors), emit
 
 
 @intrinsic
@@ -284,15 +290,15 @@ def dot_pairs(_: Any, left: Any, right: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         a, b = values[0], _spread(context, builder, values[1], right, left)
-        if "+avx2" not in context.codegen().magic_tuple()[2]:
+        if "+avx2" not in _FEATURES:
             half = left.llvm([16] * left.lanes)
             low = builder.mul(*(builder.ashr(builder.shl(each, half), half) for each in (a, b)))
             return builder.add(low, builder.mul(builder.ashr(a, half), builder.ashr(b, half)))
-        parts = []
-        for start in range(0, left.lanes, 8):
-            lanes = range(start, start + 8)
-            shorts = [builder.bitcast(_shuffle(builder, x, lanes), ir.VectorType(ir.IntType(16), 16)) for x in (a, b)]
-            parts.append(call_llvm(builder, "llvm.x86.avx2.pmadd.wd", ir.VectorType(_I32, 8), *shorts))
+        size = min(REGISTER_BYTES // 4, left.lanes)
+        parts, short = [], ir.VectorType(ir.IntType(16), 2 * size)
+        for start in range(0, left.lanes, size):
+            shorts = [builder.bitcast(_shuffle(builder, x, range(start, start + size)), short) for x in (a, b)]
+            parts.append(call_llvm(builder, _MULTIPLY_PAIRS[size], ir.VectorType(_I32, size), *shorts))
         while len(parts) > 1:
             pairs = zip(parts[::2], parts[1::2], strict=True)
             parts = [_shuffle(builder, x, range(2 * x.type.count), y) for x, y in pairs]

@@ -1,4 +1,6 @@
+import inspect
 import os
+import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +17,7 @@ from bgai.net.architecture import Architecture
 from bgai.net.encoding import RAW, encode
 from bgai.net.forward import IntegerForward
 from bgai.net.model import Model
+from bgai.rules.simd import REGISTER_BYTES
 
 BOARDS = random_boards(5, 400)
 ROLLS = rules.throw(np.random.default_rng(6), len(BOARDS))
@@ -43,11 +46,25 @@ def test_the_integer_kernel_agrees_with_torch(architecture):
     assert IntegerForward(architecture, weights)(BOARDS) == pytest.approx(expected, abs=5e-4)
 
 
-def test_the_portable_instructions_give_the_same_values():
-    code = "import bgai.net, slow_rules; print(bgai.net.load_net()(slow_rules.random_boards(5, 20)).tobytes().hex())"
-    environment = os.environ | {"NUMBA_CPU_NAME": "generic", "PYTHONPATH": os.pathsep.join(sys.path)}
-    printed = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True, check=True)
-    assert printed.stdout.strip() == load_net()(random_boards(5, 20)).tobytes().hex()
+def values_of_the_kernels(net):
+    boards = random_boards(5, 20)
+    return net(boards).tobytes(), net.pruner.shortlist(boards, np.tile([4, 2], (len(boards), 1)), 3, 0.1)[0].tobytes()
+
+
+@pytest.mark.parametrize("features", ["", "+avx2"])
+def test_narrower_instructions_give_the_same_values_for_a_pickled_net(features):
+    if features and REGISTER_BYTES == 32:
+        pytest.skip("this processor has nothing wider than AVX2")
+    code = (
+        f"import pickle, sys, numpy as np; from slow_rules import random_boards\n"
+        f"{inspect.getsource(values_of_the_kernels)}\n"
+        "pickle.dump(values_of_the_kernels(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)"
+    )
+    processor = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features}
+    environment, net = os.environ | processor | {"PYTHONPATH": os.pathsep.join(sys.path)}, load_net()
+    command = [sys.executable, "-c", code]
+    answer = subprocess.run(command, input=pickle.dumps(net), env=environment, capture_output=True, check=True)
+    assert pickle.loads(answer.stdout) == values_of_the_kernels(net)
 
 
 def test_the_pruning_kernel_ranks_plays_as_torch_does():
