@@ -25,7 +25,7 @@ DIGESTS = {
     "plays at 2": "8eefa3192be6",
     "money cubes": "6118cda2ecf2",
     "match cubes": "d94b4eeef680",
-    "money rollout": "ab5107bb6f2b",
+    "money rollout": "2c2c038bf40b",
     "match rollout": "e70c2f131c40",
     "duel": "6741213d30fc",
     "duel with the cube": "d4b440515b8d",

@@ -108,5 +108,5 @@ LEVELS = {
     "standard": Effort(2),
     "deep": Effort(3),
     "deeper": Effort(2, games=324),
-    "deepest": Effort(2, games=1296, turns=10),
+    "deepest": Effort(2, games=972, turns=10),
 }

@@ -88,6 +88,13 @@ def test_an_included_blunder_is_rolled_out_and_a_clear_play_alone_is_not():
     assert ranked[1].loss > 10 * ranked[1].error > 0
 
 
+def test_many_tied_plays_share_a_budget_of_games(monkeypatch):
+    monkeypatch.setattr(deepening, "_drop_losers", lambda ledger, least: False)
+    games = [each.games for each in BOT.rank_plays(OPENING, Effort(1, games=360, turns=1)) if each.games]
+    assert len(games) > 3
+    assert set(games) == {180}
+
+
 def test_a_decided_race_keeps_its_natural_play():
     situation = Situation(home({8: 1, 6: 3, 2: 2}, {12: 4, 6: 4}), (2, 1))
     assert BOT.rank_plays(situation, SHORT) == BOT.rank_plays(situation, SHORT.plies)

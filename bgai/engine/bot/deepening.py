@@ -81,6 +81,7 @@ class Deepening:
 
     def _rolling(self, starts: list[Start], settled: Callable[[Ledger], bool]) -> Iterator[Ledger]:
         games, ledger = self._effort.games, Ledger(len(starts))
+        budget = games * max(2, len(starts) / 2)  # over all starts, or a tie of many plays would take far the longest
         playouts = Playouts(self._search, self._ladders, self._situation, starts, 0, _SEED, self._effort.turns)
         tasks = (
             (ledger.running, range(first, min(first + _GAMES_A_TASK, games)))
@@ -90,7 +91,8 @@ class Deepening:
             for results in batches:
                 ledger.add(results)
                 exact = all(tally.standard_error < _REGRET for tally in ledger.equity)
-                done = ledger.played >= MIN_SAMPLES and (exact or settled(ledger))
+                spent = sum(tally.count for tally in ledger.equity) >= budget
+                done = ledger.played >= MIN_SAMPLES and (exact or settled(ledger) or spent)
                 if done or not self._effort.seconds or ledger.played >= min(games, _BETTER_THAN_SEARCH):
                     yield ledger
                 if done:

@@ -8,6 +8,7 @@ from bgai.engine.bearoff import load_tables, running_bearoffs, solver
 from bgai.engine.bearoff.build import CENTRED, EXACT_HOMES
 from bgai.engine.choice import Outcomes
 from bgai.engine.cube.janowski import SEARCH_LEVELS, Flags, Floats
+from bgai.engine.cube.learned import money_equities, money_prices
 from bgai.engine.cube.model import CubeModel, by_cube_state
 from bgai.engine.cube.stakes import Prices
 from bgai.rules import Boards
@@ -39,17 +40,24 @@ def make_exact(values: Floats, boards: Boards, outcomes: Outcomes, prices: Price
     if not len(rows):
         return
     ladders, small = prices.ladders[rows], homes.max(axis=1) < EXACT_HOMES
-    alive, stored = _alive(prices)[ladders], small & _as_stored(prices)[ladders]
-    if stored.any():
+    alive, endless = _alive(prices)[ladders], _as_stored(prices)[ladders]
+    if (stored := small & endless).any():
         exact = load_tables().exact[homes[stored, 0], homes[stored, 1], CENTRED:]
         values[rows[stored]] = by_cube_state(exact, prices.take(rows[stored]), dead=np.nan)
     wanted = alive & ~stored & (small | (abs(outcomes[rows, 0] - 0.5) < _OPEN))
     if wanted.any():
         wanted &= (solver.sizes(homes) <= SHORT) | (small & long_too)
-    for ladder in np.unique(ladders[wanted]):
-        these, wins = wanted & (ladders == ladder), prices.payoffs[ladder, :, :, 0]
-        solved = solver.no_double_values(homes[these], wins, prices.access[ladder], prices.side)
-        values[rows[these]] = solved[:, :SEARCH_LEVELS]
+    if (these := wanted & endless).any():  # one solution holds every place of such a cube
+        exact = money_equities(_solved(homes[these], money_prices(1), 0))
+        values[rows[these]] = by_cube_state(exact, prices.take(rows[these]), dead=np.nan)
+    for ladder in np.unique(ladders[wanted & ~endless]):
+        these = wanted & (ladders == ladder)
+        values[rows[these]] = _solved(homes[these], prices, ladder)
+
+
+def _solved(homes: solver.Indices, prices: Prices, ladder: int) -> Floats:
+    values = solver.no_double_values(homes, prices.payoffs[ladder, :, :, 0], prices.access[ladder], prices.side)
+    return values[:, :SEARCH_LEVELS].astype(np.float64)
 
 
 def is_solved(boards: Boards, prices: Prices) -> Flags:

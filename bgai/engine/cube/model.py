@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from bgai.engine.choice import Outcomes
 from bgai.engine.cube import janowski
-from bgai.engine.cube.janowski import SEARCH_LEVELS, Floats
+from bgai.engine.cube.janowski import SEARCH_LEVELS, Flags, Floats, may_double
 from bgai.engine.cube.stakes import Prices
 from bgai.rules import Boards, has_contact, pip_counts
+from bgai.rules.compiler import bare_kernel
 
 RACE_PIPS = (5, 20, 50, 100)
-_HOLDS = np.eye(2, dtype=bool) | (np.arange(SEARCH_LEVELS) == 0)[:, None, None]  # [level, holder, side]
 
 
 class CubeModel(Protocol):
@@ -60,11 +60,22 @@ def with_efficiency(outcomes: Outcomes, shares: Floats, prices: Prices) -> Float
 
 def by_cube_state(equities: NDArray[np.floating], prices: Prices, dead: float) -> Floats:
     """[N, 3] money equities, for a centred cube, his own and the opponent's, spread to [N, level, holder]."""
-    rights = prices.access[:, :SEARCH_LEVELS, None] & _HOLDS
-    mine, theirs = rights[..., prices.side], rights[..., 1 - prices.side]
-    columns = np.array([[3, 2], [1, 0]])[mine.astype(int), theirs.astype(int)][prices.ladders]
-    padded = np.column_stack([equities, np.full(len(equities), dead)])
-    return padded[np.arange(len(padded))[:, None, None], columns] * 2 ** np.arange(SEARCH_LEVELS)[:, None]
+    values = np.empty((len(equities), SEARCH_LEVELS, 2))
+    _spread(np.array(equities, np.float64, order="C"), dead, prices.access, prices.ladders, prices.side, values)
+    return values
+
+
+@bare_kernel
+def _spread(
+    equities: Floats, dead: float, access: Flags, ladders: NDArray[np.int64], side: int, values: Floats
+) -> None:
+    for node in range(len(values)):
+        allowed = access[ladders[node]]
+        for level in range(SEARCH_LEVELS):
+            for holder in range(2):
+                mine, theirs = may_double(allowed, level, holder, side), may_double(allowed, level, holder, 1 - side)
+                worth = equities[node, 2 if not mine else 0 if theirs else 1] if mine or theirs else dead
+                values[node, level, holder] = worth * (1 << level)
 
 
 def after_cube_action(values: Floats, prices: Prices) -> Floats:

@@ -20,6 +20,7 @@ from bgai.engine.cube.stakes import Ladder, Prices, Stakes
 from bgai.engine.dice import DiceStreams
 from bgai.engine.luck import luck
 from bgai.engine.playouts.branching import Branches, Indices, likely_error
+from bgai.engine.playouts.recall import Recall
 from bgai.engine.search.doubling import decide_cubes
 from bgai.engine.search.lookahead import INNER, LAST, Search
 from bgai.engine.search.ranking import best_plays
@@ -81,16 +82,19 @@ class Playouts:
         roots = np.repeat([root.position.board], len(starts), axis=0)
         self._first_importance = self._importance(self._starts._replace(boards=roots), search.outcomes(roots, 0))
         # Luck is most of the work at 0-ply, and beside the net's errors with contact, a short list adds little noise.
-        self._judge = search if plies or not has_contact(roots)[0] else replace(search, inner=LAST)
+        self._judge = search if plies or not has_contact(roots)[0] else replace(search, inner=LAST, prune_endings=True)
 
     def play(self, starts: list[int], games: range) -> Results:
         """A game is the sum of its branches' steps from value to value, and so is its luck."""
         origins = np.repeat(starts, len(games))
         state, branches = self._starts.take(origins), Branches.of(np.tile(games, len(starts)))
         plain, lucky, before = np.zeros((3, len(origins), COLUMNS))
+        recall = Recall(self._search.evaluate)
+        judge = replace(self._judge, evaluate=recall)
+        search = self._search if self._plies else replace(self._search, evaluate=recall)  # a lookahead meets too many
         for turn in count():
             side = (self._first_side + turn) % 2
-            over, acts, values = self._before_roll(side, state, may_double=bool(turn or side))
+            over, acts, values = self._before_roll(search, side, state, may_double=bool(turn or side))
             np.add.at(plain, branches.games, branches.weights[:, None] * (values - before))
             state = step(state, acts)
             importance = self._importance(state, values[:, 1:]) / self._first_importance[origins[branches.games]]
@@ -100,21 +104,24 @@ class Playouts:
             state = step(state.take(parents), Act.ROLL, dice=self._dice.stratified(branches.streams, turn))
             before, cubes = values[parents], self._cubes(state)
             prices = self._sides[side].prices.take(cubes)
-            np.add.at(lucky, branches.games, branches.weights[:, None] * self._luck(side, state, cubes, prices))
-            state = step(state, Act.PLAY, best_plays(self._search, state.boards, state.dice, prices, self._plies)[0])
+            recall.forget()
+            np.add.at(lucky, branches.games, branches.weights[:, None] * self._luck(judge, side, state, cubes, prices))
+            state = step(state, Act.PLAY, best_plays(search, state.boards, state.dice, prices, self._plies)[0])
         return Results(starts, *(table.reshape(len(starts), len(games), COLUMNS) for table in (plain, lucky)))
 
-    def _before_roll(self, side: int, state: State, may_double: bool) -> tuple[NDArray[np.bool_], Indices, Floats]:
+    def _before_roll(
+        self, search: Search, side: int, state: State, may_double: bool
+    ) -> tuple[NDArray[np.bool_], Indices, Floats]:
         """Which games end here, the roll or the answer to a double in the others, and every game's value."""
         boards, cubes = state.boards, self._cubes(state)
         prices = self._sides[side].prices.take(cubes)
         over, acts = _known(boards, prices), np.full(len(boards), Act.ROLL)
-        outcomes, values = self._search.values(boards, prices, 0)
+        outcomes, values = search.values(boards, prices, 0)
         equities = (after_cube_action(values, prices) if may_double else values)[:, 0, 0]
         tempted = np.minimum(values[:, 1, 1 - prices.side], 1) > values[:, 0, 0] - _NEAR_A_DOUBLE
         if may_double and len(free := np.flatnonzero(state.may_double & ~over & (tempted | bool(self._plies)))):
             situations = [self._sides[side].situations[cube] for cube in cubes[free]]
-            decisions = decide_cubes(self._search, situations, boards[free], prices.take(free), self._plies, True)
+            decisions = decide_cubes(search, situations, boards[free], prices.take(free), self._plies, True)
             for game, decision in zip(free, decisions, strict=True):
                 if decision.double and decision.take:
                     acts[game] = Act.BEAVER if decision.beaver else Act.TAKE
@@ -126,8 +133,8 @@ class Playouts:
         cubes, (_, prices, _, unit) = self._cubes(state), self._sides[0]
         return unit[cubes] * likely_error(state.boards, outcomes, prices.access[prices.ladders[cubes], 0].sum(axis=1))
 
-    def _luck(self, side: int, state: State, cubes: Indices, prices: Prices) -> Floats:
-        outcomes, equities = self._judge.after_rolls(state.boards, prices)
+    def _luck(self, judge: Search, side: int, state: State, cubes: Indices, prices: Prices) -> Floats:
+        outcomes, equities = judge.after_rolls(state.boards, prices)
         return luck(self._for_side_zero(side, cubes[:, None], equities, outcomes), state.dice)
 
     def _cubes(self, state: State) -> Indices:

@@ -57,6 +57,7 @@ class Search:
     exact_roots: bool = True  # solve the match bearoffs that take too long for a leaf
     threads: int = 1
     deadline: float = math.inf  # by `time.monotonic`; 0-ply ignores it
+    prune_endings: bool = False  # for speed alone, where they are not in the bearoff tables
 
     def outcomes(self, boards: Boards, plies: int) -> Outcomes:
         """[N, 5] probabilities for the side on roll, in a cubeless money game."""
@@ -128,7 +129,7 @@ class Search:
     def _best_of_each_roll(self, boards: Boards, prices: Prices, shortlist: Shortlist) -> tuple[Boards, Outcomes]:
         if time.monotonic() > self.deadline:
             raise OutOfTimeError
-        weights, ending = prices.weights[prices.ladders, prices.side], _endings(boards)
+        weights, ending = prices.weights[prices.ladders, prices.side], _endings(boards, self.prune_endings)
         if not ending.any():
             return expand(self.evaluate, boards, self.pruner, shortlist, weights)
         parts = [
@@ -147,9 +148,9 @@ class Search:
         return self.evaluate(unique)[inverse]
 
 
-def _endings(boards: Boards) -> NDArray[np.bool_]:
+def _endings(boards: Boards, tables_only: bool) -> NDArray[np.bool_]:
     """Races in their last rolls. The evaluator knows them exactly, so the pruning net could only do harm."""
-    ending = ~has_contact(boards) & (checkers_off(boards).max(axis=1) >= CHECKERS - _LAST_CHECKERS)
+    ending = ~has_contact(boards) & (checkers_off(boards).max(axis=1) >= CHECKERS - _LAST_CHECKERS) & (not tables_only)
     ending[find_bearoffs(boards)[0]] = True
     return ending
 
