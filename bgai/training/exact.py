@@ -10,8 +10,9 @@ from bgai.engine.cube.learned import LearnedCube, money_equities, money_prices
 from bgai.engine.cube.model import Janowski, after_cube_action
 from bgai.engine.luck import expected
 from bgai.net import Pruner
+from bgai.net.architecture import OUTPUTS
 from bgai.rules import BOARD_SIZE, ROLL_WEIGHTS, ROLLS, Boards, has_contact
-from bgai.training.replay import LABEL, LABEL_WITH_CUBE
+from bgai.training.replay import label_type
 from bgai.training.selfplay import Round, lambda_returns
 from bgai.training.settings import Settings
 
@@ -25,12 +26,12 @@ def one_ply(boards: Boards, evaluate: Evaluator, pruner: Pruner | None, shortlis
     """
     after, outcomes = expand(evaluate, boards, pruner, shortlist)
     means = np.einsum("nro,r->no", outcomes, ROLL_WEIGHTS)
-    if means.shape[1] > 5:
+    if means.shape[1] > OUTPUTS:
         prices = money_prices(len(boards))
         replies, turned = invert(outcomes).reshape(-1, means.shape[1]), prices.turned(len(ROLLS))
         values = after_cube_action(ExactBearoffs(LearnedCube())(after.reshape(-1, BOARD_SIZE), replies, turned), turned)
         rolling = -expected(money_equities(values).reshape(len(boards), len(ROLLS), -1))
-        means[:, 5:] = rolling - money_equities(Janowski()(boards, means, prices))
+        means[:, OUTPUTS:] = rolling - money_equities(Janowski()(boards, means, prices))
     return means
 
 
@@ -45,13 +46,19 @@ def exact_labels(
     wanted = has_contact(played.boards.reshape(-1, BOARD_SIZE)).reshape(shape) | (rng.random(shape) < _RACES_LABELLED)
     wanted[0, 0] = True  # even the smallest round has something to learn
     boards, means = played.boards[wanted], np.zeros_like(played.made)
-    cube = settings.cube_weight > 0
-    values = one_ply(
-        boards, with_bearoffs(evaluate, cube=cube), pruner, Shortlist(settings.label_count, settings.label_margin)
-    )
-    means[wanted] = values[:, :5]
+    rivals = np.zeros_like(boards) if played.rivals is None else played.rivals[wanted]
+    paired, shortlist = has_contact(rivals), Shortlist(settings.label_count, settings.label_margin)
+    evaluate = with_bearoffs(evaluate, cube=settings.cube_weight > 0)
+    together = one_ply(np.concatenate([boards, rivals[paired]]), evaluate, pruner, shortlist)
+    values, rival_values = np.split(together, [len(boards)])
+    means[wanted] = values[:, :OUTPUTS]
     follows = (played.points == 0) & np.roll(wanted, -1, axis=0)
-    values[:, :5] = lambda_returns(played.made, played.made - means, follows, None, settings.exact_lambda)[wanted]
-    labels = np.empty(len(boards), LABEL_WITH_CUBE if cube else LABEL)
+    returns = lambda_returns(played.made, played.made - means, follows, None, settings.exact_lambda)[wanted]
+    # A rival gets the same correction, so that the two differ by their 1-ply values alone.
+    rival_values[:, :OUTPUTS] += (returns - means[wanted])[paired]
+    values[:, :OUTPUTS] = returns
+    labels = np.zeros(len(boards), label_type(settings))
     labels["board"], labels["outcomes"] = boards, values
+    if settings.rival_weight:
+        labels["rival"][paired], labels["rival_outcomes"][paired] = rivals[paired], rival_values
     return labels

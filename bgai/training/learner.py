@@ -14,6 +14,7 @@ from torch.nn import functional
 from bgai.engine.choice import MONEY, Outcomes
 from bgai.engine.cube.learned import doubt
 from bgai.net import Net, load_net
+from bgai.net.architecture import OUTPUTS
 from bgai.net.checkpoint import checkpoint_bytes
 from bgai.net.encoding import encode
 from bgai.net.model import Model
@@ -29,6 +30,7 @@ Arrays = dict[str, NDArray]
 
 _AVERAGED_SHARE = 0.02  # of the steps so far: a young net changes too fast for a long average
 _RANKING_TEMPERATURE = 0.06
+_SURE_MISTAKE = 0.03  # an error in the gap between close plays costs its square up to about here, and then its size
 
 
 def _cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
@@ -104,16 +106,32 @@ class Learner:
             losses.append(self._step("value", loss, rate))
         return float(np.mean(losses))
 
+    def fit_labels(self, labels: NDArray, rate: float) -> float:
+        if not self._settings.rival_weight:
+            return self.fit_outcomes(labels["board"], labels["outcomes"].copy(), rate)
+        paired = np.flatnonzero(labels["rival"].any(axis=1))
+        boards = np.concatenate([labels["board"], labels["rival"][paired]])
+        outcomes = np.concatenate([labels["outcomes"], labels["rival_outcomes"][paired]])
+        loss, errors = self._outcomes_loss(boards, outcomes)
+        # A play is chosen by a difference, in which an error that both boards share does no harm.
+        own, rivals = errors[self.model.tensor(paired)], errors[len(labels) :]
+        misjudged = 2 * functional.huber_loss(own, rivals, reduction="sum", delta=_SURE_MISTAKE) / len(boards)
+        return self._step("value", loss + self._settings.rival_weight * misjudged, rate)
+
     def fit_outcomes(self, boards: Boards, outcomes: Outcomes, rate: float) -> float:
         """`outcomes` may have three more columns, for the learned cube."""
+        return self._step("value", self._outcomes_loss(boards, outcomes)[0], rate)
+
+    def _outcomes_loss(self, boards: Boards, outcomes: Outcomes) -> tuple[Tensor, Tensor]:
+        """The loss, and each board's error in equity."""
         outputs, targets = self.model.head(self.model.body(boards)), self.model.tensor(outcomes)
-        logits, chances = outputs[:, :5], targets[:, :5]
-        equity_error = ((logits.sigmoid() - chances) @ self._money).square().mean()
-        loss = _cross_entropy(logits, chances) + self._settings.equity_weight * equity_error
-        if outcomes.shape[1] > 5:
-            corrections = (outputs[:, 5:].sigmoid() - 0.5) * self.model.tensor(doubt(outcomes))
-            loss = loss + self._settings.cube_weight * (corrections - targets[:, 5:]).square().sum(1).mean()
-        return self._step("value", loss, rate)
+        logits, chances = outputs[:, :OUTPUTS], targets[:, :OUTPUTS]
+        errors = (logits.sigmoid() - chances) @ self._money
+        loss = _cross_entropy(logits, chances) + self._settings.equity_weight * errors.square().mean()
+        if outcomes.shape[1] > OUTPUTS:
+            corrections = (outputs[:, OUTPUTS:].sigmoid() - 0.5) * self.model.tensor(doubt(outcomes))
+            loss = loss + self._settings.cube_weight * (corrections - targets[:, OUTPUTS:]).square().sum(1).mean()
+        return loss, errors
 
     def fit_pruner(self, rated: RatedPlays, steps: int, rate: float) -> None:
         """Match the big net's preferences as a softmax, which spends the small net on the plays near the top."""

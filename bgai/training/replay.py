@@ -3,10 +3,20 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from bgai.net.architecture import CUBE_OUTPUTS, OUTPUTS
 from bgai.rules import BOARD_SIZE
+from bgai.training.settings import Settings
 
-LABEL = np.dtype([("board", np.int8, BOARD_SIZE), ("outcomes", "<f4", 5)])
-LABEL_WITH_CUBE = np.dtype([("board", np.int8, BOARD_SIZE), ("outcomes", "<f4", 8)])
+
+def label_type(settings: Settings) -> np.dtype:
+    """A run's saved state holds labels as these bytes. A label without a rival has an empty board there."""
+    columns = OUTPUTS + (CUBE_OUTPUTS if settings.cube_weight else 0)
+    own = [("board", np.int8, BOARD_SIZE), ("outcomes", "<f4", columns)]
+    rival = [("rival", np.int8, BOARD_SIZE), ("rival_outcomes", "<f4", columns)]
+    return np.dtype(own + rival if settings.rival_weight else own)
+
+
+LABEL = label_type(Settings(games=1))
 
 
 class Replay:

@@ -10,7 +10,7 @@ from bgai.engine.choice import Evaluator, Outcomes, Shortlist, best_of, candidat
 from bgai.game import Position, Situation
 from bgai.game.state import Act, State, next_games, step
 from bgai.net import Pruner
-from bgai.rules import BOARD_SIZE, Boards, Rolls
+from bgai.rules import BOARD_SIZE, Boards, Offsets, Rolls
 from bgai.training.settings import Settings
 from bgai.training.starts import Pool, new_games
 
@@ -27,6 +27,7 @@ class Round:
     made: Outcomes  # and after the play that he made
     follows: NDArray[np.bool_]  # the next ply goes on from the best play
     points: NDArray[np.int8]  # won by this play, or 0
+    rivals: Boards | None = None  # what the next best play would have left in place of `boards`; empty unless close
 
 
 def play_round(
@@ -46,6 +47,7 @@ def play_round(
         np.empty((*shape, 5), np.float32),
         np.empty(shape, np.bool_),
         np.empty(shape, np.int8),
+        np.zeros((*shape, BOARD_SIZE), np.int8) if settings.rival_weight else None,
     )
     shortlist = Shortlist(settings.play_count, settings.play_margin)
     state = State.of(_CUBELESS, len(boards))._replace(boards=boards)
@@ -59,9 +61,21 @@ def play_round(
         state = step(state, Act.PLAY, after.take(made, axis=0))
         played.best[ply], played.made[ply] = outcomes.take(best, axis=0), outcomes.take(made, axis=0)
         played.points[ply], played.follows[ply] = abs(state.level), (made == best) & ~state.over
+        if played.rivals is not None and ply + 1 < settings.plies_per_round:
+            rival, gap = _rivals(equities, offsets, made)
+            close = (gap <= settings.rival_margin) & ~state.over
+            played.rivals[ply + 1, close] = after.take(rival[close], axis=0)
         state = next_games(state, 0, new_games(rng, int(state.over.sum()), settings.odd_starts, pools))
     boards[:] = state.boards
     return played
+
+
+def _rivals(equities: NDArray, offsets: Offsets, made: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray]:
+    """The best play but the one that was made, and how far apart they are: infinitely, if there is no other."""
+    others = equities.copy()
+    others[made] = -np.inf
+    rival = best_of(others, offsets)
+    return rival, np.abs(equities[made] - others[rival])
 
 
 def lambda_returns(best: Outcomes, luck: Outcomes, follows: NDArray, later: Outcomes | None, decay: float) -> Outcomes:

@@ -102,6 +102,8 @@ class Settings:
     cube_weight: float = _setting(
         0.0, "Weight of the cubeful equities, learned with exact targets (0: no such outputs)."
     )
+    rival_weight: float = _setting(0.0, "Weight of the error in the gap between a play and its rival (0: no rivals).")
+    rival_margin: float = _setting(0.08, "How close in equity the next best play must be, to be a rival.", high=10)
 
     def __post_init__(self) -> None:
         vars(self).update(_known(vars(self)))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bgai.errors import BgaiError, InputError
 from bgai.net.architecture import Architecture
-from bgai.training.replay import LABEL
+from bgai.training.replay import label_type
 from bgai.training.settings import Settings
 
 _PROCESS_BYTES = 350e6  # Python, torch and the kernels
@@ -50,7 +50,7 @@ def needed_bytes(settings: Settings, shapes: Shapes, processes: int) -> float:
     batch = max(batch, settings.exact_batch) if settings.exact_share else batch
     activations = 2 * batch * sum(rows for rows, _ in matrices) if settings.device == "cpu" else 0
     numbers = _COPIES_A_WORKER * processes * weights + max(activations, (_COPIES_TO_SAVE - 1) * (4 * weights + bases))
-    labels = _COPIES_TO_SAVE * settings.replay_size * LABEL.itemsize if settings.exact_share else 0
+    labels = _COPIES_TO_SAVE * settings.replay_size * label_type(settings).itemsize if settings.exact_share else 0
     return 4 * (numbers + 2 * weights + bases) + labels + processes * _PROCESS_BYTES
 
 

@@ -24,7 +24,7 @@ from bgai.training.machine import find_device, tune_process
 from bgai.training.monitor import Monitor
 from bgai.training.progress import Figures, Tracker
 from bgai.training.rated_plays import RatedPlays, pruning_loss, rate_plays, sample_decisions
-from bgai.training.replay import LABEL, LABEL_WITH_CUBE, Replay
+from bgai.training.replay import Replay, label_type
 from bgai.training.run_folder import RunFolder, Start
 from bgai.training.schedule import TrainingStage, first_rate
 from bgai.training.selfplay import Round, play_round
@@ -103,7 +103,7 @@ class Trainer:
         self.seconds_in: defaultdict[str, float] = defaultdict(float)
         games = team.share(settings.games_at_once, _LEAST_GAMES)
         self._boards = new_games(self._rng(0), games, settings.odd_starts, self._given)
-        self._replay = Replay(team.share(settings.replay_size), LABEL_WITH_CUBE if settings.cube_weight else LABEL)
+        self._replay = Replay(team.share(settings.replay_size), label_type(settings))
 
     @property
     def is_taught(self) -> bool:
@@ -197,8 +197,7 @@ class Trainer:
         with self._timed("learn"):
             batch, losses = self.settings.exact_batch, []
             for _ in range(self._steps(_LABELLED_SHARE * team_boards * self.settings.replay_uses, batch)):
-                labels = self._replay.sample(self._team.share(batch), rng)
-                losses.append(self.learner.fit_outcomes(labels["board"], labels["outcomes"].copy(), rate))
+                losses.append(self.learner.fit_labels(self._replay.sample(self._team.share(batch), rng), rate))
             return float(np.mean(losses))
 
     def state(self) -> Arrays:

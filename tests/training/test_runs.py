@@ -41,9 +41,9 @@ def followers_of(process):
 
 def test_a_run_killed_in_each_stage_ends_with_the_same_weights(tmp_path, launch):
     whole, broken = tmp_path / "whole", tmp_path / "broken"
-    reference = launch("--out", whole, *options(1500, **GROWING))
+    reference = launch("--out", whole, *options(1500, **GROWING, rival_weight=5))
     watched = {"checkpoint_seconds": 0.05, "eval_share": 0.09, "eval_games": 4}
-    process = launch("--out", broken, *options(1500, **GROWING, **watched))
+    process = launch("--out", broken, *options(1500, **GROWING, rival_weight=5, **watched))
     for games, blow in ((200, signal.SIGKILL), (600, signal.SIGINT), (1100, signal.SIGKILL)):
         wait_for_games(process, broken, games)
         os.killpg(process.pid, blow)

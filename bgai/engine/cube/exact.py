@@ -48,8 +48,8 @@ def make_exact(values: Floats, boards: Boards, outcomes: Outcomes, prices: Price
     if wanted.any():
         wanted &= (solver.sizes(homes) <= SHORT) | (small & long_too)
     if (these := wanted & endless).any():  # one solution holds every place of such a cube
-        exact = money_equities(_solved(homes[these], money_prices(1), 0))
-        values[rows[these]] = by_cube_state(exact, prices.take(rows[these]), dead=np.nan)
+        solved = money_equities(_solved(homes[these], money_prices(1), 0))
+        values[rows[these]] = by_cube_state(solved, prices.take(rows[these]), dead=np.nan)
     for ladder in np.unique(ladders[wanted & ~endless]):
         these = wanted & (ladders == ladder)
         values[rows[these]] = _solved(homes[these], prices, ladder)
