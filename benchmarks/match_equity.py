@@ -27,6 +27,8 @@ LONGEST = 11
 STORED = 25
 SCORES = [(need, 1, True) for need in range(2, LONGEST + 1)]
 SCORES += [(need, leader, False) for need in range(2, LONGEST + 1) for leader in range(1, need)]
+# Every entry rests on these few, and a net that learned for money plays for gammons better with a lookahead.
+PLIES = np.array([int(leader == 1 and need <= 4) for need, leader, _ in SCORES])
 GAME = np.dtype([("score", int), ("points", int), ("luck", float)])  # the trailer's; luck is in match winning chance
 ROUND = 2000
 LUCK_SHORTLIST = Shortlist(2, 0.03)  # luck is zero on average however roughly it is judged
@@ -46,7 +48,7 @@ def cube_decisions(bot, situations):
     return decisions
 
 
-def play(bot, judge, scores, first_number):
+def play(bot, judge, scores, first_number, plies):
     """One game at each of these scores. The trailer is player 0. A pair has the same dice, with the seats changed."""
     games, running, dice = np.zeros(len(scores), GAME), np.arange(len(scores)), DiceStreams(1)
     games["score"], (need, leader, post_crawford) = scores, np.array(SCORES)[scores].T
@@ -66,7 +68,7 @@ def play(bot, judge, scores, first_number):
             now = state.take(rolled)
             gained = luck(cubeful_values(judge, now)[..., 0], now.dice, now.opening)
             games["luck"][running[rolled]] += gained * (1 - 2 * now.player)
-            after[rolled] = bot.best_boards(now.boards, now.dice, 0, now.situations())
+            after[rolled] = bot.best_boards(now.boards, now.dice, plies, now.situations())
         state = step(state, Act.PLAY, after)
         games["points"][running] = state.points
         running, state, turn = running[~state.over], state.take(~state.over), turn + 1
@@ -115,7 +117,9 @@ def play_rounds(path, minutes):
         table = table_of(games) if len(games) > 3 * ROUND else EquityTable.from_entries("model", {})
         bot, judge = Bot.load(met=table), Bot.load(met=table)
         judge.search = dataclasses.replace(judge.search, inner=LUCK_SHORTLIST)
-        games = np.concatenate([games, play(bot, judge, next_scores(games), len(games))])
+        scores = next_scores(games)
+        for plies in np.unique(PLIES[scores]).tolist():
+            games = np.concatenate([games, play(bot, judge, scores[PLIES[scores] == plies], len(games), plies)])
         np.save(path, games)
         print(f"{len(games):,} games, {time.process_time():.0f} CPU seconds", flush=True)
     return games
