@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from bgai.engine.bearoff.build import CENTRED, CUBELESS, EXACT_HOMES, ROLLS_TO_FINISH, find_bearoffs
 from bgai.engine.bearoff.cache import load_tables
 from bgai.engine.choice import Evaluator
-from bgai.net.architecture import Float32s
+from bgai.net.architecture import CUBE_OUTPUTS, OUTPUTS, Float32s
 from bgai.rules import Boards
 from bgai.rules.board import as_boards
 from bgai.rules.compiler import bare_kernel, inlined
@@ -24,7 +24,7 @@ def with_bearoffs(evaluate: Evaluator, *, cube: bool = False) -> Evaluator:
 
     With `cube`, it has the three further columns of a learned cube, which are zero in a bearoff.
     """
-    return partial(_evaluate_with_tables, evaluate, 8 if cube else 5)
+    return partial(_evaluate_with_tables, evaluate, OUTPUTS + cube * CUBE_OUTPUTS)
 
 
 def exact_cube(boards: Boards) -> tuple[NDArray[np.int64], NDArray[np.float32]]:

@@ -13,6 +13,7 @@ from bgai.engine.cube.stakes import Prices
 from bgai.engine.effort import FAST, Keep, MoveFilter
 from bgai.engine.search.decided import work_left
 from bgai.engine.search.lookahead import BATCH, Search
+from bgai.net.architecture import OUTPUTS
 from bgai.rules import Boards, Offsets, Rolls, has_contact
 
 Indices = NDArray[np.int64]
@@ -71,8 +72,8 @@ def best_plays(
 ) -> tuple[Boards, Floats]:
     """The board after each decision's best play, and that play's equity."""
     plain = len(boards) == 1 and not plies and not move_filter.every_play and prices.payoffs is _CUBELESS_PAYOFFS
-    if plain and (clear := _clear_best(search, boards, rolls)):
-        return clear
+    if plain and (found := _best_of_one(search, boards, rolls)):
+        return found
     after, equities = np.empty_like(boards), np.empty(len(boards))
     for ranking in rank(search, boards, rolls, prices, plies, move_filter):
         best = ranking.offsets[:-1]
@@ -80,18 +81,29 @@ def best_plays(
     return after, equities
 
 
-def _clear_best(search: Search, boards: Boards, rolls: Rolls) -> tuple[Boards, Floats] | None:
-    """One cubeless decision at 0-ply, unless it has a tie to break. On so few plays, lists are faster than NumPy."""
+def _best_of_one(search: Search, boards: Boards, rolls: Rolls) -> tuple[Boards, Floats] | None:
+    """The head of `_Plays.order` for one cubeless decision at 0-ply. On so few plays, lists are faster than NumPy."""
     contact = has_contact(boards)[0]
     after, _ = candidates(boards, rolls, search.pruner if contact else None, search.root)
-    replies = search.evaluate(after).tolist()
-    equities = [1 - 2 * row[0] - row[1] - row[2] + row[3] + row[4] for row in replies]
-    most = max(equities)
-    best = equities.index(most)
-    decided = not contact and min(replies[best][0], 1 - replies[best][0]) < 2 * _NEGLIGIBLE[0]
-    if len(replies) > 1 and (decided or sum(each > most - 10 * _ROUNDING for each in equities) > 1):
-        return None
-    return after[best : best + 1].copy(), np.array([most])
+    replies = search.evaluate(after)
+    equities = [1 - 2 * row[0] - row[1] - row[2] + row[3] + row[4] for row in replies.tolist()]
+    best, tolerance = equities.index(max(equities)), _ROUNDING
+    if not contact and len(find_bearoffs(after)[0]) < len(after):
+        tolerance = _race_noise(replies[best : best + 1, :OUTPUTS]).item()
+    least = equities[best] - tolerance
+    if len(tied := [play for play, each in enumerate(equities) if each > least - _ROUNDING / 2]) > 1:
+        if min(equities[play] for play in tied) < least + _ROUNDING / 2:
+            return None  # rounding would decide
+        work = dict(zip(tied, work_left(after[tied]).tolist(), strict=True))
+        best = min(tied, key=lambda play: (work[play], -equities[play]))
+    return after[best : best + 1].copy(), np.array([equities[best]])
+
+
+def _race_noise(leaders: Outcomes) -> Floats:
+    """The difference of equity that says nothing. In a decided race, the net's last doubts are mostly noise."""
+    doubts = np.minimum(leaders, 1 - leaders)
+    negligible = doubts < _NEGLIGIBLE
+    return np.where(negligible[:, 0], _NET_NOISE + 2 * (doubts * negligible).sum(axis=1), _ROUNDING)
 
 
 def is_decided(outcomes: Sequence[float]) -> bool:
@@ -145,15 +157,11 @@ class _Plays:
         return np.lexsort((-money, -self.equities, work, -self.plies, self._owner))
 
     def _tolerance(self) -> Floats | float:
-        """The difference of equity that says nothing. In a decided race, the net's last doubts are mostly noise."""
         if not self._race:
             return _ROUNDING
-        leaders = self.outcomes[best_of(self.equities, self._offsets)]
-        doubts = np.minimum(leaders, 1 - leaders)
-        negligible = doubts < _NEGLIGIBLE
-        in_table = np.bincount(self._owner[find_bearoffs(self._after)[0]], minlength=len(leaders))
-        noisy = negligible[:, 0] & (in_table < np.diff(self._offsets))
-        return np.where(noisy, _NET_NOISE + 2 * (doubts * negligible).sum(axis=1), _ROUNDING)[self._owner]
+        noise = _race_noise(self.outcomes[best_of(self.equities, self._offsets)])
+        in_table = np.bincount(self._owner[find_bearoffs(self._after)[0]], minlength=len(noise))
+        return np.where(in_table < np.diff(self._offsets), noise, _ROUNDING)[self._owner]
 
     def _best(self, scores: NDArray[np.floating], among: NDArray[np.bool_]) -> Floats:
         """For each play, the highest score in its decision."""
