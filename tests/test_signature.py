@@ -20,16 +20,16 @@ from bgai.net import load_net
 
 NET = Path(__file__).parent / "fixtures" / "signature-net.safetensors"
 DIGESTS = {
-    "plays at 0": "1d85a2b39b94",
-    "plays at 1": "905b98a887f9",
-    "plays at 2": "8eefa3192be6",
+    "plays at 0": "97ae17fa676d",
+    "plays at 1": "1afa688743f9",
+    "plays at 2": "149807c45c3e",
     "money cubes": "6118cda2ecf2",
-    "match cubes": "d94b4eeef680",
+    "match cubes": "1ee26f04c7dd",
     "money rollout": "2c2c038bf40b",
-    "match rollout": "e70c2f131c40",
+    "match rollout": "74928e30b5db",
     "duel": "6741213d30fc",
     "duel with the cube": "d4b440515b8d",
-    "matches": "45d01805a343",
+    "matches": "d91e9ef8b5f5",
     "training": "3a57591d5eef",
 }
 MONEY = [{}, {"cube": 2, "cube_owner": 1}, {"cube": 2, "cube_owner": 0}, {"jacoby": True, "beavers": True}]

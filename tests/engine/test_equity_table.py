@@ -69,7 +69,7 @@ def grid(table, longest):
 
 def test_our_table_is_close_to_one_made_by_other_programs_rollouts():
     gaps = abs(grid(load_equity_table(), 25) - grid(load_equity_table("kazaross-xg2"), 25))
-    assert gaps[:-1].max() < 0.004 and gaps[-1].max() < 0.005
+    assert gaps.max() < 0.004
 
 
 def test_the_model_that_extends_a_table_has_the_shipped_nets_view_of_the_opening():
