@@ -149,10 +149,11 @@ def test_luck_averages_zero(stakes):
 
 
 @pytest.mark.parametrize("stakes", [{}, {"length": 7, "score": (5, 1)}])
-def test_the_opening_rolls_luck_counts_winning_the_throw(stakes):
+@pytest.mark.parametrize("start", [START, Position.nackgammon()], ids=["backgammon", "nackgammon"])
+def test_the_opening_rolls_luck_counts_winning_the_throw(stakes, start):
     rolls = ROLLS[ROLL_COUNTS == 2].tolist()
     first, second = (
-        shipped_bot().luck_many([Situation(START, dice, player, **stakes) for dice in rolls]) for player in (0, 1)
+        shipped_bot().luck_many([Situation(start, dice, player, **stakes) for dice in rolls]) for player in (0, 1)
     )
     assert sum(first) == pytest.approx(sum(second))
     assert sum(first) > 0
