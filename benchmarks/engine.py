@@ -69,14 +69,16 @@ def main():
     decisions = Decisions(every.boards[rows], every.rolls[rows], [every.losses[row] for row in rows])
     positions, rolls = [Position.from_board(board) for board in decisions.boards], decisions.rolls.tolist()
     bot = Bot.load(options.net)
-    bot.best_plays(positions[::20][:100], rolls[::20][:100], 1)  # loads the kernels and the bearoff tables
+    for plies, batch in (1, 100), (0, 1):  # loads the kernels and the bearoff tables
+        bgai_plays(bot, positions[::20][:100], rolls[::20][:100], plies, batch)
 
     print(f"{len(decisions):,} decisions. Decisions per CPU second, and PR ± one standard error.\n")
     print("| Plies | bgai | gnubg | Ratio | bgai, one at a time | bgai PR | gnubg PR |\n|---|---|---|---|---|---|---|")
     for plies in options.plies:
         ours, our_seconds = bgai_plays(bot, positions, rolls, plies, len(positions))
         theirs, their_seconds = gnubg_plays(positions, rolls, plies, linux and not options.busy)
-        singles, single_seconds = bgai_plays(bot, positions[::5], rolls[::5], plies, 1)
+        step = 5 if plies > 1 else 1
+        singles, single_seconds = bgai_plays(bot, positions[::step], rolls[::step], plies, 1)
         speeds = [len(ours) / our_seconds, len(theirs) / their_seconds, len(singles) / single_seconds]
         ratings = " | ".join(
             f"{r.pr:.2f} ± {r.error:.2f}" for r in (rating(ours, decisions), rating(theirs, decisions))
