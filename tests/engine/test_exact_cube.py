@@ -92,8 +92,10 @@ def test_two_redoubles_that_janowskis_model_gets_wrong(plies):
     bot = Bot(shipped_bot().net, met=EquityTable.from_entries("fixed", entries))
     many = bot.cube_decision(Situation.from_id("XGID=-EE----------------a-b-da-:1:1:1:00:2:1:0:7:10"), plies)
     assert (many.no_double, many.double_take) == pytest.approx((0.677, 0.668), abs=1e-3)
-    few = shipped_bot().cube_decision(Situation.from_id("XGID=-AA-B--------------aaa----:1:1:1:00:3:0:0:7:10"), plies)
-    assert (few.verdict, few.double_take) == ("No redouble, take", pytest.approx(0.52, abs=0.005))
+    now = Situation.from_id("XGID=-AA-B--------------aaa----:1:1:1:00:3:0:0:7:10")
+    few = shipped_bot().cube_decision(now, plies)
+    assert few.verdict == "No redouble, take"
+    assert (few.no_double, few.double_take) == pytest.approx(brute_force(now), abs=1e-5)
 
 
 @pytest.mark.parametrize("plies", [0, 2])
