@@ -22,6 +22,7 @@ from bgai.rules.board import Boards
 from bgai.rules.compiler import bare_kernel, inlined
 from bgai.rules.simd import (
     REGISTER_BYTES,
+    ROUNDER,
     Vector,
     aligned,
     bits,
@@ -34,6 +35,7 @@ from bgai.rules.simd import (
     minimum,
     real,
     reinterpret,
+    rounded,
     shuffling,
     splat,
     square_root,
@@ -49,7 +51,6 @@ _GROUP = 4  # boards computed together
 _SPAN = REGISTER_BYTES // 2  # int16 values in a register: layers are padded to a multiple
 _HALF_SPAN, _TWO_SPANS = _SPAN // 2, 2 * _SPAN
 _CHUNK = 1024  # boards encoded at a time
-_ROUNDER = 12582912.0  # adding 1.5 × 2^23 leaves a float's rounded value in its low bits
 # Orders in which to store the axes of weights: layer, span of units, unit, pair of inputs, input.
 _BY_UNIT, _BY_PAIR, _BY_INPUT = (0, 1, 2, 3, 4), (0, 1, 3, 2, 4), (0, 3, 4, 1, 2)
 
@@ -64,15 +65,10 @@ _interleaved = shuffling([place + row for place in _STORED_ORDER.argsort().tolis
 
 
 @inlined
-def _rounded(value: Vector) -> Vector:
-    return reinterpret(value + _ROUNDER, np.int32)
-
-
-@inlined
 def _sigmoid(logit: Vector) -> Vector:
     power = minimum(maximum(logit * -1.4426950409, -60), 60)
-    whole = _rounded(power)
-    rest = power - (reinterpret(whole, np.float32) - _ROUNDER)
+    whole = rounded(power)
+    rest = power - (reinterpret(whole, np.float32) - ROUNDER)
     series = 1 + rest * (0.69314718 + rest * (0.24022651 + rest * (0.05550411 + rest * (0.0096181 + rest * 0.0013334))))
     return 1 / (1 + series * reinterpret((whole + 127) << 23, np.float32))
 
@@ -100,8 +96,8 @@ def _pack_rows(rows: Float32s, column: int, live: Int32s, count: int, packed: In
     steps = square_root(_first_half(squares) + _second_half(squares) + 1e-20) / _LENGTH
     scales = 1 / steps
     for pair in range((count + 1) >> 1):
-        low = _rounded(load(rows, item(live, 2 * pair) * stride + column, _GROUP) * scales)
-        high = _rounded(load(rows, item(live, 2 * pair + 1) * stride + column, _GROUP) * scales)
+        low = rounded(load(rows, item(live, 2 * pair) * stride + column, _GROUP) * scales)
+        high = rounded(load(rows, item(live, 2 * pair + 1) * stride + column, _GROUP) * scales)
         store(packed, pair * _GROUP, low & 0xFFFF | high << 16 & -(2 * pair + 1 < count))
     return steps
 
@@ -134,7 +130,7 @@ def _pack_state(state: Float32s, first: int, units: int, normalise: bool, packed
     for board in range(_GROUP):
         mean, scale = lane(means, 2 * board), lane(scales, 2 * board)
         for at in range(board * width, (board + 1) * width, _SPAN):
-            whole = _rounded((load(state, start + at, _SPAN) - mean) * scale)
+            whole = rounded((load(state, start + at, _SPAN) - mean) * scale)
             store(packed, at >> 1, reinterpret(_low_halves(reinterpret(whole, np.int16)), np.int32))
     return _evens(steps / square_root(squares / units + NORM_EPSILON) if normalise else steps)
 

@@ -83,6 +83,9 @@ class Model(nn.Module):
             state = self.stem(inputs).float()
             for block in self.blocks:
                 state = block(state)
+        return self.activated(state)
+
+    def activated(self, state: Tensor) -> Tensor:
         return _normalised(state) if self.architecture.kind == "residual" else state.sigmoid()
 
     def roll_luck(self, state: Tensor) -> Tensor:

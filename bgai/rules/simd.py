@@ -20,6 +20,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 Vector = Any  # exists only inside kernels
 _FEATURES = numba.config.CPU_FEATURES if numba.config.CPU_FEATURES is not None else codegen.get_host_cpu_features()
 REGISTER_BYTES = 64 if "+avx512bw" in _FEATURES else 32
+ROUNDER = 1.5 * 2**23
 _I32 = ir.IntType(32)
 # By int32 lanes. Where the processor has VNNI, LLVM joins such a product and the sum that takes it in one instruction.
 _MULTIPLY_PAIRS = {8: "llvm.x86.avx2.pmadd.wd", 16: "llvm.x86.avx512.pmaddw.d.512"}
@@ -150,11 +151,12 @@ for _function, _sign in ((minimum, "<"), (maximum, ">")):
     _define_for_scalars(_function, _sign)
 
 
-def aligned(shape: tuple[int, ...], dtype: DTypeLike, values: ArrayLike = 0) -> NDArray[Any]:
-    """An array that starts on a cache line: a load across two lines takes twice as long."""
+def aligned(shape: tuple[int, ...], dtype: DTypeLike, values: ArrayLike | None = 0) -> NDArray[Any]:
+    """An array that starts on a cache line: a load across two lines takes twice as long. `None` leaves it unfilled."""
     spare = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + 64, np.uint8)
     array: NDArray[Any] = np.ndarray(shape, dtype, spare, -spare.ctypes.data % 64)
-    array[...] = values
+    if values is not None:
+        array[...] = values
     return array
 
 
@@ -242,6 +244,13 @@ def reinterpret(_: Any, vector: Any, dtype: Any) -> Any:
     """The same bytes as lanes of another type."""
     kind = _VectorType(dtype.instance_type, vector.lanes * vector.dtype.bitwidth // dtype.instance_type.bitwidth)
     return kind(vector, dtype), lambda c, b, s, v: b.bitcast(v[0], kind.llvm)
+
+
+@intrinsic
+def rounded(_: Any, vector: Any) -> Any:
+    """Floats below 2^22 as the int32 bits of their sum with `ROUNDER`, whose low bits are the nearest integer."""
+    kind = _VectorType(types.int32, vector.lanes)
+    return kind(vector), lambda c, b, s, v: b.bitcast(b.fadd(v[0], vector.llvm([ROUNDER] * kind.lanes)), kind.llvm)
 
 
 @intrinsic

@@ -24,6 +24,7 @@ from bgai.training.selfplay import Round, lambda_returns
 from bgai.training.settings import Settings
 from bgai.training.size import architecture_of
 from bgai.training.soap import Soap
+from bgai.training.sparse_layers import sparse_body
 from bgai.training.team import Team
 
 Arrays = dict[str, NDArray]
@@ -77,6 +78,9 @@ class Learner:
     def is_finite(self) -> bool:
         return bool(torch.stack([weight.sum() for weight in self.average.parameters()]).isfinite().all())
 
+    def _body(self, boards: Boards) -> Tensor:
+        return sparse_body(self.model, boards) if self._settings.precision == "int16" else self.model.body(boards)
+
     def _step(self, group: str, loss: Tensor, rate: float) -> float:
         optimiser = self._optimisers[group]
         gradients = torch.autograd.grad(loss / self._workers, optimiser.weights, materialize_grads=True)
@@ -91,7 +95,7 @@ class Learner:
         later, losses = None, []
         for plies in reversed(np.array_split(np.arange(len(played.boards)), steps)):
             best = played.best[plies]
-            state = self.model.body(played.boards[plies].reshape(-1, BOARD_SIZE))
+            state = self._body(played.boards[plies].reshape(-1, BOARD_SIZE))
             logits = self.model.head(state)[:, :5]
             luck, loss = np.zeros_like(best), state.new_zeros(())
             if self._settings.luck_weight:
@@ -124,7 +128,7 @@ class Learner:
 
     def _outcomes_loss(self, boards: Boards, outcomes: Outcomes) -> tuple[Tensor, Tensor]:
         """The loss, and each board's error in equity."""
-        outputs, targets = self.model.head(self.model.body(boards)), self.model.tensor(outcomes)
+        outputs, targets = self.model.head(self._body(boards)), self.model.tensor(outcomes)
         logits, chances = outputs[:, :OUTPUTS], targets[:, :OUTPUTS]
         errors = (logits.sigmoid() - chances) @ self._money
         loss = _cross_entropy(logits, chances) + self._settings.equity_weight * errors.square().mean()

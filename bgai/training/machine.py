@@ -22,6 +22,7 @@ from bgai.training.starts import new_games
 
 _FORMATS = ("precision", "actor")
 _CLEARLY_FASTER = 1.25  # so that noise in the timing does not decide
+_INT16_GAIN = 1.8  # over float32, once most gates are shut: a new net is no use for timing it
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
@@ -96,8 +97,9 @@ def _choose_formats(settings: Settings) -> Settings:
 
     precision, actor = settings.precision, settings.actor
     if precision == "auto":
-        faster = learning_seconds(bfloat16=True) * _CLEARLY_FASTER < learning_seconds(bfloat16=False)
-        precision = "bfloat16" if faster else "float32"
+        precision, gain = ("int16", _INT16_GAIN) if settings.suits_int16 else ("float32", 1)
+        if learning_seconds(bfloat16=True) * gain * _CLEARLY_FASTER < learning_seconds(bfloat16=False):
+            precision = "bfloat16"
     if actor == "auto":
         actor = "int16" if on_cpu else "torch"
         if on_cpu and precision == "bfloat16":

@@ -17,6 +17,7 @@ from bgai.files import decode_text, shipped_folder
 CONFIG_VERSION = 1
 DEFAULT_CONFIG = "quick"
 MAX_CONFIG_BYTES = 100_000
+STRIP = 64  # columns that the int16 kernels of learning sum at a time, in half of the registers
 _BATCH_SIZES = {"games_at_once": 4096, "td_batch": 8192, "exact_batch": 8192}  # with their least on a GPU
 _FEWEST_AT_ONCE, _GAMES_IN_A_ROW, _GAMES_A_MINUTE = 64, 40, 25_000
 
@@ -44,11 +45,11 @@ class Settings:
     seed: int = _setting(0, "Seed of the first weights and of all dice.", high=2**63 - 1)
     workers: int = _setting(0, "Processes that play and learn together (0: one for each core).", high=1024)
     device: str = _setting("cpu", "Where the net learns: cpu, cuda or cuda:N.")
-    precision: Literal["auto", "float32", "bfloat16"] = _setting(
-        "auto", "Number format of torch's hidden layers; auto times both."
+    precision: Literal["auto", "float32", "bfloat16", "int16"] = _setting(
+        "auto", "Number format of the hidden layers' products in learning; auto takes the fastest."
     )
     actor: Literal["auto", "int16", "torch"] = _setting(
-        "auto", "What evaluates boards in self-play: the int16 kernel, or torch at `precision`; auto times both."
+        "auto", "What evaluates boards in self-play: the int16 kernel, or torch; auto times both."
     )
     checkpoint_seconds: float = _setting(60.0, "The longest time between saves.", low=0.01)
     dated_checkpoints: int = _setting(10, "Checkpoints kept along the way, evenly spaced.", 1, 1000)
@@ -118,6 +119,15 @@ class Settings:
                 raise SettingsError(f"{name} is for bgai's own nets: with --model it must stay {value}")
         if not re.fullmatch(r"cpu|cuda(:\d{1,3})?", self.device):
             raise SettingsError(f"device must be cpu, cuda or cuda:N, not {self.device!r}")
+        if self.precision == "int16" and not self.suits_int16:
+            raise SettingsError(
+                f"precision int16 needs a CPU, one of bgai's own nets and a width that is a multiple of {STRIP}: "
+                "set precision = auto"
+            )
+
+    @property
+    def suits_int16(self) -> bool:
+        return self.device == "cpu" and self.kind != "custom" and self.width % STRIP == 0
 
     @property
     def grows(self) -> bool:
@@ -224,6 +234,8 @@ def with_changes(settings: Settings, changes: Mapping[str, Any]) -> Settings:
             raise SettingsError(
                 f"a resumed run keeps its {name}; to change it, start a new run from this one with --init"
             )
+    if settings.precision == "int16" and changes.get("device", "cpu") != "cpu":
+        changes = {"precision": "auto", **changes}
     return Settings(**_merged(asdict(settings), changes))
 
 

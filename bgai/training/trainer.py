@@ -28,7 +28,7 @@ from bgai.training.replay import Replay, label_type
 from bgai.training.run_folder import RunFolder, Start
 from bgai.training.schedule import TrainingStage, first_rate
 from bgai.training.selfplay import Round, play_round
-from bgai.training.settings import Settings
+from bgai.training.settings import STRIP, Settings
 from bgai.training.signals import stop_requests
 from bgai.training.size import architecture_of
 from bgai.training.starts import Pool, hard_starts, new_games
@@ -258,7 +258,7 @@ def _warm_up(settings: Settings) -> None:
         plies_per_round=1,
         exact_batch=2,
         replay_size=1000,
-        width=4,
+        width=STRIP if settings.precision == "int16" else 4,
         hidden=4,
     )
     trainer = Trainer(tiny, Team(), torch.device("cpu"))

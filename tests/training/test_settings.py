@@ -11,7 +11,15 @@ from bgai.errors import BgaiError
 from bgai.training.machine import settle_formats
 from bgai.training.run_folder import Progress
 from bgai.training.schedule import affordable_exact_share, moment_at
-from bgai.training.settings import Settings, as_toml, config_names, load_settings, parse_assignments, read_config
+from bgai.training.settings import (
+    Settings,
+    as_toml,
+    config_names,
+    load_settings,
+    parse_assignments,
+    read_config,
+    with_changes,
+)
 from bgai.training.size import out_of_memory_explained
 
 
@@ -29,6 +37,7 @@ def test_every_shipped_config_loads():
         (["--set", "width=wide"], "whole number"),
         (["--set", "width=30"], "multiples of 4"),
         (["--set", "precision=bfloat"], "did you mean bfloat16"),
+        (["--set", "precision=int16", "--set", "width=100"], "a width that is a multiple of 64"),
         (["--set", "width"], "key=value"),
         (["--config", "quik"], "did you mean quick"),
         (["--games", "0"], "needs a budget"),
@@ -109,6 +118,14 @@ def test_formats_are_timed_again_only_on_another_kind_of_processor():
     assert settle_formats(slow, progress).actor == "torch"
     assert settle_formats(slow, replace(progress, timed_on="NVIDIA H100")).actor == "int16"
     assert settle_formats(slow, replace(progress, timed_on="NVIDIA H100", timed=[])).actor == "torch"
+
+
+def test_int16_is_chosen_only_where_it_can_run(monkeypatch):
+    monkeypatch.setattr("bgai.training.machine._seconds", lambda work: 1.0)
+    chosen = [settle_formats(Settings(games=1, width=width), Progress()) for width in (64, 68)]
+    assert [settings.precision for settings in chosen] == ["int16", "float32"]
+    assert with_changes(chosen[0], {"device": "cuda"}).precision == "auto"
+    assert with_changes(chosen[0], {"device": "cpu"}).precision == "int16"
 
 
 def test_running_out_of_memory_all_the_same_is_no_traceback():
