@@ -17,7 +17,7 @@ from bgai.engine import race
 from bgai.engine.bearoff.build import HOME_POINTS
 from bgai.engine.choice import best_of
 from bgai.net import load_net
-from bgai.rules import CHECKERS, ROLL_COUNTS, ROLLS, distinct, has_contact, legal_plays
+from bgai.rules import CHECKERS, ROLL_COUNTS, ROLLS, distinct, flip, has_contact, legal_plays
 
 WIDTH, HIDDEN = 48, 48
 FRESH, KEPT, STEPS, BATCH = 1400, 24, 300, 192  # sides a round, rounds remembered, steps a round, sides a step
@@ -92,8 +92,13 @@ def random_sides(rng, count):
     return sum(parts).astype(np.int8)
 
 
+def both_sides(boards):
+    """Those on roll in these races, then their opponents."""
+    return np.concatenate([boards, flip(boards)])[:, 1 : race.POINTS + 1].clip(min=0)
+
+
 def movers(after):
-    return race.both_sides(after)[len(after) :]
+    return both_sides(after)[len(after) :]
 
 
 def varied(rng, sides):
@@ -113,11 +118,11 @@ def targets(net, sides):
     out = net(looked_up(net.table(), children), children)
     means, home = out[:, -1].numpy().copy(), np.flatnonzero(~children[:, HOME_POINTS:].any(axis=1))
     exact = np.empty((len(home), race.MOST_ROLLS), np.float32)
-    race.fill_in_homes(children[home], exact)
+    race.fill_in_homes(race.alone(children[home]), exact)
     means[home] = exact @ COUNTS.numpy()
     best = inverse[best_of(-means[inverse], offsets)]
     chances = curves(out[best], children[best]).numpy()
-    race.fill_in_homes(children[best], chances)
+    race.fill_in_homes(race.alone(children[best]), chances)
     mixed = np.einsum("nrk,r->nk", chances.reshape(len(sides), len(ROLLS), -1), ROLL_COUNTS / 36)
     return torch.tensor(np.pad(mixed[:, :-1], ((0, 0), (1, 0))), dtype=torch.float32)
 
@@ -132,7 +137,7 @@ def main():
     rng, net, memory = np.random.default_rng(0), Net(), []
     bare = SimpleNamespace(best_boards=NetAgent(load_net()))  # a bot would need the weights that are being fitted
     boards = played_decisions(bare, 400, seed=7)[0]
-    seen = race.both_sides(boards[~has_contact(boards)])
+    seen = both_sides(boards[~has_contact(boards)])
     seen = seen[seen[:, HOME_POINTS:].any(axis=1)]
     optimiser = torch.optim.Adam(net.parameters(), betas=(0.9, 0.99), fused=True)
     for number in range(options.rounds):

@@ -36,7 +36,7 @@ def main():
     chosen, speeds = {}, {}
     for name, (plies, move_filter) in players.items():
         start = time.process_time()
-        chosen[name] = ranking.best_plays(bot.search, boards, rolls, prices, plies, move_filter)[0]
+        chosen[name] = ranking.best_plays(bot.search, boards, rolls, prices, plies, move_filter)
         speeds[name] = len(boards) / (time.process_time() - start)
 
     wide, lost = replace(bot.search, inner=Shortlist(8, 0.16), last=Shortlist(4, 0.1)), {name: [] for name in players}

@@ -20,7 +20,7 @@ from bgai.net import load_net
 
 NET = Path(__file__).parent / "fixtures" / "signature-net.safetensors"
 DIGESTS = {
-    "plays at 0": "97ae17fa676d",
+    "plays at 0": "0e91337cc6e0",
     "plays at 1": "1afa688743f9",
     "plays at 2": "149807c45c3e",
     "money cubes": "6118cda2ecf2",

@@ -56,7 +56,7 @@ class Position:
     def from_boards(cls, boards: rules.Boards) -> list["Position"]:
         """From a batch as the rules kernel gives it, checked all at once."""
         rules.check_boards(boards)
-        return [cls(board) for board in _rows(boards)]
+        return [cls(board) for board in board_bytes(boards)]
 
     @property
     def board(self) -> np.ndarray:
@@ -172,12 +172,17 @@ class LegalResults:
 
 @lru_cache(maxsize=16)  # one roll is often listed, parsed and checked in turn
 def _legal_results(position: Position, dice: Dice) -> tuple[bytes, ...]:
-    return _rows(rules.legal_plays(position.board[None], np.array([dice], np.int8))[0])
+    return board_bytes(rules.legal_plays(position.board[None], np.array([dice], np.int8))[0])
 
 
-def _rows(boards: rules.Boards) -> tuple[bytes, ...]:
+def stacked_boards(positions: Iterable[Position]) -> rules.Boards:
+    joined = bytearray().join([position._bytes for position in positions])
+    return np.ndarray((len(joined) // BOARD_SIZE, BOARD_SIZE), np.int8, joined)
+
+
+def board_bytes(boards: rules.Boards) -> tuple[bytes, ...]:
     whole = boards.tobytes()
-    return tuple(whole[at : at + BOARD_SIZE] for at in range(0, len(whole), BOARD_SIZE))
+    return tuple([whole[at : at + BOARD_SIZE] for at in range(0, len(whole), BOARD_SIZE)])
 
 
 def _counts(board: ArrayLike) -> np.ndarray:

@@ -43,7 +43,6 @@ class Net:
         boards = as_boards(boards)
         outputs = self._forward(boards)
         settle(boards, outputs)
-        outputs[:, OUTPUTS:] -= 0.5
         return outputs
 
 

@@ -36,7 +36,10 @@ def _most_to_lose(board: Vector) -> int:
 
 @bare_kernel
 def settle(boards: Boards, outcomes: Outcomes) -> None:
-    """Hold a net's outputs to the rules: exact once the game is over, in order, and zero where impossible."""
+    """Hold a net's outputs to the rules: exact once the game is over, in order, and zero where impossible.
+
+    Those of a learned cube are centred on zero.
+    """
     for i in range(len(boards)):
         board = board_at(boards, i)
         result = result_of(board)
@@ -51,3 +54,5 @@ def settle(boards: Boards, outcomes: Outcomes) -> None:
         outcomes[i, 2] = minimum(backgammon, outcomes[i, 1]) if most_won > 2 else 0
         outcomes[i, 3] = minimum(lose_gammon, 1 - win) if most_lost > 1 else 0
         outcomes[i, 4] = minimum(lose_backgammon, outcomes[i, 3]) if most_lost > 2 else 0
+        for column in range(5, outcomes.shape[1]):
+            outcomes[i, column] -= 0.5

@@ -24,13 +24,14 @@ START[[24, 13, 8, 6]] = 2, 5, 3, 5
 START[[1, 12, 17, 19]] = -2, -5, -3, -5
 START.flags.writeable = False
 
+_INT8 = np.dtype(np.int8)
 _HOME_AND_BAR = 0b1111111 << 19  # where a loser's checker makes it a backgammon
 _mirrored = shuffling([*reversed(range(SLOTS)), *range(SLOTS, BOARD_SIZE)])
 
 
 def as_boards(boards: Boards) -> Boards:
     """Boards as the kernels need them. One type of array means one compilation."""
-    if not isinstance(boards, np.ndarray) or boards.dtype != np.int8 or boards.shape[1:] != (BOARD_SIZE,):
+    if not isinstance(boards, np.ndarray) or boards.dtype != _INT8 or boards.shape[1:] != (BOARD_SIZE,):
         raise PositionError(f"boards must be an int8 array of shape (N, {BOARD_SIZE})")
     return boards if boards.flags.carray else boards.copy()
 

@@ -32,7 +32,8 @@ from bgai.rules.simd import (
 )
 from bgai.training.settings import STRIP
 
-Int16s, Int32s = NDArray[np.int16], NDArray[np.int32]
+Int16s = NDArray[np.int16]
+Int32s = NDArray[np.int32]
 
 _HALF = STRIP // 2
 _TILE = 192  # rows of which a strip fits the nearest cache
@@ -173,7 +174,7 @@ def _list_entries(dense: Float32s, floor: float, starts: Int32s, columns: Int32s
 def entries_of(dense: Float32s, floor: float = -np.inf) -> tuple[Entries, Float32s]:
     """The entries that are above `floor` and not zero, and their values."""
     starts, columns = np.zeros(len(dense) + 1, np.int32), np.empty(dense.size + _LANES, np.int32)
-    _list_entries(dense, np.float32(floor), starts, columns, values := np.empty(len(columns), np.float32))
+    _list_entries(dense, float(floor), starts, columns, values := np.empty(len(columns), np.float32))
     return Entries(starts, columns[: starts[-1] + _LANES]), values[: starts[-1] + _LANES]
 
 

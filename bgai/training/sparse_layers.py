@@ -66,5 +66,5 @@ class _Block(torch.autograd.Function):
             add_product(live, of_units, weight, of_state.numpy())
             of_bias = add_product(by_unit, taken(of_units, order), seen, of_weight.numpy())
             gradients += [of_weight, torch.from_numpy(of_bias)]
-        sparse.through_normalising(of_state.numpy(), *seen, scales, around)
+        sparse.through_normalising(of_state.numpy(), seen.whole, seen.step, scales, around)
         return of_state, *gradients, of_down.T, of_out.sum(0)

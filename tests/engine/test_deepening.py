@@ -153,6 +153,6 @@ def test_every_call_and_the_agent_take_a_rollout():
 
 
 def test_one_play_at_a_time_is_chosen_as_in_a_batch():
-    boards, rolls = game_boards(300)
+    boards, rolls = game_boards(900)
     alone = [BOT.best_boards(boards[row : row + 1], rolls[row : row + 1])[0] for row in range(len(boards))]
     assert np.array_equal(alone, BOT.best_boards(boards, rolls))

@@ -8,7 +8,7 @@ from bgai.engine.bearoff import mean_rolls
 from bgai.engine.choice import equity
 from bgai.engine.cube.stakes import Prices
 from bgai.engine.search import ranking
-from bgai.engine.search.decided import certain_loss
+from bgai.engine.search.decided import certain_loss, work_left
 from bgai.engine.search.lookahead import Search
 from bgai.net import random_net
 from bgai.rules import ROLLS, flip, has_contact, legal_plays, pip_counts, results
@@ -97,11 +97,17 @@ class TestDecidedGames:
 
         now = Situation(home({9: 1, 7: 1, 4: 2, 2: 1}, {15: 6, 12: 8}), (3, 1), **stakes)
         question = now.position.board[None], np.int8([now.dice]), shipped_bot().prices([now])
-        after, _ = ranking.best_plays(Search(all_but_certain), *question, plies)
+        after = ranking.best_plays(Search(all_but_certain), *question, plies)
         assert str(now.position.play_to(after[0], now.dice)) == "9/6 7/6"
 
     def test_the_last_checkers_come_off(self, plies, stakes):
         assert played(home({4: 1, 1: 1}, {6: 14}), (4, 1), plies, **stakes) == "4/off 1/off"
+
+
+def test_plays_that_leave_the_same_work_tie_exactly_so_that_equity_decides():
+    position = Position.from_id("FwAAwLw3JBAAAA")
+    after = np.array([position.parse_play(text, (4, 2)).after.board for text in ("18/16 10/6", "12/6")])
+    assert np.ptp(work_left(after)) == 0
 
 
 def test_a_lost_bearoff_is_played_almost_as_fast_as_possible():

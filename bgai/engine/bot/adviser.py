@@ -30,7 +30,8 @@ from bgai.engine.search.lookahead import Search
 from bgai.engine.threads import thread_count
 from bgai.errors import InputError
 from bgai.game import Dice, Play, Position, Situation, as_dice
-from bgai.rules import BOARD_SIZE, Boards, Rolls, check_boards
+from bgai.game.position import board_bytes, stacked_boards
+from bgai.rules import Boards, Rolls, check_boards, has_contact
 from bgai.rules.dice import as_rolls
 
 Item = TypeVar("Item")
@@ -49,10 +50,10 @@ class Adviser:
         """
         self.net, self.pruner, self._cube = net, getattr(net, "pruner", None), cube
         self.path, self.info = getattr(net, "path", None), getattr(net, "info", {})  # of its checkpoint, if it has one
-        self.evaluator = with_bearoffs(with_certainties(with_races(checked(net))))
+        self.evaluator = _with_endings(checked(net))
         evaluate = self.evaluator
         if cube is None and (with_cube := getattr(net, "with_cube", None)):
-            evaluate, cube = with_bearoffs(with_certainties(with_races(with_cube)), cube=True), LearnedCube()
+            evaluate, cube = _with_endings(with_cube, cube=True), LearnedCube()
         self.search = Search(evaluate, self.pruner, ExactBearoffs(cube or Janowski()))
         self._table = load_equity_table(met)
         self.ladder = lru_cache(maxsize=4096)(partial(Ladder.of, table=lambda: self.equity_table))
@@ -65,7 +66,7 @@ class Adviser:
         """[N, 5] for the side about to roll: win, win gammon, win backgammon, lose gammon, lose backgammon."""
         positions, effort = listed(positions, Position), Effort.of(plies)
         if effort.is_fixed:
-            return self._search_for(effort).outcomes(_boards(positions), effort.plies)
+            return self._search_for(effort).outcomes(stacked_boards(positions), effort.plies)
         decisions = self.cube_decisions([Situation(each, max_cube=1) for each in positions], effort)
         return np.array([each.outcomes for each in decisions], np.float32).reshape(-1, 5)
 
@@ -74,7 +75,8 @@ class Adviser:
         positions, dice = listed(positions, Position), [as_dice(roll) for roll in listed(rolls)]
         if len(dice) != len(positions):
             raise InputError(f"{len(positions)} positions need as many rolls, not {len(dice)}")
-        return _plays(positions, dice, self._best(_boards(positions), np.array(dice, np.int8), None, Effort.of(plies)))
+        after = self._best(stacked_boards(positions), np.array(dice, np.int8), None, Effort.of(plies))
+        return _plays(positions, dice, after)
 
     def best_boards(
         self, boards: Boards, rolls: Rolls, plies: int | Effort = 0, situations: Sequence[Situation] | None = None
@@ -90,7 +92,7 @@ class Adviser:
         """The play that the bot makes in each situation, given its dice, cube and score."""
         situations = listed(situations, Situation)
         positions, dice = [each.position for each in situations], _dice(situations)
-        after = self._best(_boards(positions), np.array(dice, np.int8), situations, Effort.of(plies))
+        after = self._best(stacked_boards(positions), np.array(dice, np.int8), situations, Effort.of(plies))
         return _plays(positions, dice, after)
 
     def rank_plays(
@@ -195,15 +197,17 @@ class Adviser:
     def _best(self, boards: Boards, rolls: Rolls, situations: Sequence[Situation] | None, effort: Effort) -> Boards:
         """The situations give only the stakes. Without them, play is for cubeless money."""
         if effort.is_fixed:
+            if len(boards) == 1 and situations is None and not (effort.plies or effort.move_filter):
+                return ranking.best_of_one(self.search, boards, rolls)
             prices = Prices.cubeless(len(boards)) if situations is None else self.prices(situations)
             search, move_filter = self._search_for(effort), effort.move_filter or FAST
-            return ranking.best_plays(search, boards, rolls, prices, effort.plies, move_filter)[0]
+            return ranking.best_plays(search, boards, rolls, prices, effort.plies, move_filter)
         stakes = situations or [Situation(Position.start(), max_cube=1)] * len(boards)
         asked = [
             each.replace(position=Position(board.tobytes()), dice=roll, doubled=False, beavered=False)
             for each, board, roll in zip(stakes, boards, rolls.tolist(), strict=True)
         ]
-        return _boards([ranked[0].play.after for ranked in self.rank_plays_many(asked, effort, thorough=False)])
+        return stacked_boards([ranked[0].play.after for ranked in self.rank_plays_many(asked, effort, thorough=False)])
 
     def _rank(
         self,
@@ -248,12 +252,20 @@ class Adviser:
         return Deepening(self.search, self.ladder, situation.replace(dice=None), effort).cube(decide, stop_when_clear)
 
 
+def _with_endings(evaluate: Evaluator, *, cube: bool = False) -> Evaluator:
+    return partial(_by_contact, evaluate, with_bearoffs(with_certainties(with_races(evaluate)), cube=cube))
+
+
+def _by_contact(bare: Evaluator, with_endings: Evaluator, boards: Boards) -> Outcomes:
+    return (bare if np.count_nonzero(has_contact(boards)) == len(boards) else with_endings)(boards)
+
+
 def _last(answers: Iterator[Item]) -> Item:
     return deque(answers, maxlen=1)[0]
 
 
 def listed(items: Iterable[Item], kind: type = object) -> list[Item]:
-    if isinstance(items, str) or not isinstance(items, Iterable):
+    if type(items) is not list and (isinstance(items, str) or not isinstance(items, Iterable)):
         raise InputError(f"expected a list, not one {type(items).__name__}")
     found = list(items)
     for item in found:
@@ -262,12 +274,8 @@ def listed(items: Iterable[Item], kind: type = object) -> list[Item]:
     return found
 
 
-def _boards(positions: Sequence[Position]) -> Boards:
-    return np.array([position.board for position in positions], np.int8).reshape(-1, BOARD_SIZE)
-
-
 def _boards_of(situations: Sequence[Situation]) -> Boards:
-    return _boards([each.position for each in situations])
+    return stacked_boards([each.position for each in situations])
 
 
 def _dice(situations: Sequence[Situation]) -> list[Dice]:
@@ -289,10 +297,7 @@ def _included(situations: Sequence[Situation], include: Iterable[Any] | None) ->
 
 
 def _plays(positions: Sequence[Position], dice: Sequence[Dice], after: Boards) -> list[Play]:
-    return [
-        Play(before, roll, Position(board.tobytes()))
-        for before, roll, board in zip(positions, dice, after, strict=True)
-    ]
+    return list(map(Play, positions, dice, map(Position, board_bytes(after))))
 
 
 def _ranked(position: Position, dice: Dice, batch: ranking.Ranking, rows: slice) -> list[RankedPlay]:

@@ -12,10 +12,10 @@ from bgai.engine.bearoff import exact_cube
 from bgai.engine.effort import Effort, MoveFilter
 from bgai.engine.playouts.games import Ladders, Playouts, Start
 from bgai.engine.playouts.ledger import Ledger
+from bgai.engine.search.decided import is_decided
 from bgai.engine.search.doubling import margin
 from bgai.engine.search.judgements import CubeDecision, RankedPlay
 from bgai.engine.search.lookahead import OutOfTimeError, Search
-from bgai.engine.search.ranking import is_decided
 from bgai.engine.sequential import MIN_SAMPLES, Tally
 from bgai.engine.threads import in_threads, thread_count
 from bgai.game import Play, Situation

@@ -106,7 +106,7 @@ class Playouts:
             prices = self._sides[side].prices.take(cubes)
             recall.forget()
             np.add.at(lucky, branches.games, branches.weights[:, None] * self._luck(judge, side, state, cubes, prices))
-            state = step(state, Act.PLAY, best_plays(search, state.boards, state.dice, prices, self._plies)[0])
+            state = step(state, Act.PLAY, best_plays(search, state.boards, state.dice, prices, self._plies))
         return Results(starts, *(table.reshape(len(starts), len(games), COLUMNS) for table in (plain, lucky)))
 
     def _before_roll(

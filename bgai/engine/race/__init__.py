@@ -15,11 +15,12 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
 from bgai.engine.bearoff import load_tables
-from bgai.engine.bearoff.build import HOME_POINTS, ROLLS_TO_FINISH, find_bearoffs
+from bgai.engine.bearoff.build import ROLLS_TO_FINISH, find_bearoffs
 from bgai.engine.choice import Evaluator, Outcomes
-from bgai.rules import BAR, BOARD_SIZE, Boards, distinct, has_contact
+from bgai.rules import BOARD_SIZE, Boards, distinct, has_contact
+from bgai.rules.board import as_boards, board_at, result_of, turned
 from bgai.rules.compiler import bare_kernel, inlined
-from bgai.rules.simd import minimum
+from bgai.rules.simd import maximum, minimum, store
 
 Sides = NDArray[np.int8]  # [N, POINTS] one side's checkers, from his ace point on
 
@@ -37,18 +38,10 @@ def with_races(evaluate: Evaluator) -> Evaluator:
     return partial(_evaluate_with_races, evaluate)
 
 
-def rolls_to_finish(sides: Sides) -> NDArray[np.float32]:
-    """[N, MOST_ROLLS] the chance of needing exactly so many. A search meets each side many times."""
-    unique, inverse = distinct(alone(sides))
-    sides = unique[:, 1 : POINTS + 1]
-    chances = _fitted(sides)
-    fill_in_homes(sides, chances)
-    return chances[inverse]
-
-
-def fill_in_homes(sides: Sides, chances: NDArray[np.float32]) -> None:
-    if not sides[:, HOME_POINTS:].any(axis=1).all():
-        rows, homes = find_bearoffs(alone(sides))
+def fill_in_homes(boards: Boards, chances: NDArray[np.float32]) -> None:
+    """For sides that are `alone`."""
+    rows, homes = find_bearoffs(boards)
+    if len(rows):
         chances[rows] = 0
         chances[rows, :ROLLS_TO_FINISH] = load_tables().finish[homes[:, 0]]
 
@@ -60,24 +53,45 @@ def alone(sides: Sides) -> Boards:
     return boards
 
 
-def both_sides(boards: Boards) -> Sides:
-    """[2 * N, POINTS]: those on roll in these races, then their opponents."""
-    return np.concatenate([boards[:, 1 : POINTS + 1], -boards[:, BAR - 1 : BAR - 1 - POINTS : -1]]).clip(min=0)
-
-
 def _evaluate_with_races(evaluate: Evaluator, boards: Boards) -> Outcomes:
-    outcomes, rows = evaluate(boards), np.flatnonzero(~has_contact(boards))
-    if not len(rows):
-        return outcomes
-    sides = both_sides(boards[rows])
-    running = sides.any(axis=1).reshape(2, -1).all(axis=0)
-    if running.any():
-        mine, theirs = np.split(rolls_to_finish(sides[np.tile(running, 2)]), 2)
-        rows, win = rows[running], (mine.cumsum(axis=1) * theirs).sum(axis=1, keepdims=True).clip(0, 1)
-        outcomes[rows, :1] = win
-        outcomes[rows, 1:3] = np.minimum(outcomes[rows, 1:3], win)
-        outcomes[rows, 3:5] = np.minimum(outcomes[rows, 3:5], 1 - win)
+    outcomes, rows = evaluate(boards), (~has_contact(boards)).nonzero()[0]
+    if len(rows):
+        sides = np.zeros((2 * len(rows), BOARD_SIZE), np.int8)
+        count = _part_sides(as_boards(boards), rows, sides)
+        unique, kinds = distinct(sides[: 2 * count])  # a search meets each side many times
+        chances = _fitted(unique[:, 1 : POINTS + 1])
+        fill_in_homes(unique, chances)
+        _set_winning_chances(rows[:count], kinds, chances, outcomes)
     return outcomes
+
+
+@bare_kernel
+def _part_sides(boards: Boards, rows: NDArray[np.int64], sides: Boards) -> int:
+    """Keep the rows whose games are still running, write their two sides `alone`, and return their number."""
+    count = 0
+    for row in rows:
+        if not result_of(board_at(boards, row)):
+            store(sides, 2 * count * BOARD_SIZE, maximum(board_at(boards, row), 0))
+            store(sides, (2 * count + 1) * BOARD_SIZE, maximum(turned(board_at(boards, row)), 0))
+            sides[2 * count, POINTS + 1] = sides[2 * count + 1, POINTS + 1] = -1
+            rows[count] = row
+            count += 1
+    return count
+
+
+@bare_kernel
+def _set_winning_chances(
+    rows: NDArray[np.int64], kinds: NDArray[np.int64], chances: NDArray[np.float32], outcomes: Outcomes
+) -> None:
+    for i in range(len(rows)):
+        row, done, win = rows[i], 0.0, 0.0
+        for rolls in range(MOST_ROLLS):
+            done += chances[kinds[2 * i], rolls]
+            win += done * chances[kinds[2 * i + 1], rolls]
+        outcomes[row, 0] = minimum(win, 1)
+        for column in range(1, 5):
+            most = outcomes[row, 0] if column < 3 else np.float32(1) - outcomes[row, 0]
+            outcomes[row, column] = minimum(outcomes[row, column], most)
 
 
 def _fitted(sides: Sides) -> NDArray[np.float32]:

@@ -11,17 +11,11 @@ from bgai.engine.choice import Outcomes, best_of, candidates, equity
 from bgai.engine.cube.janowski import Floats
 from bgai.engine.cube.stakes import Prices
 from bgai.engine.effort import FAST, Keep, MoveFilter
-from bgai.engine.search.decided import work_left
+from bgai.engine.search.decided import ROUNDING, natural_best, race_noise, work_left
 from bgai.engine.search.lookahead import BATCH, Search
-from bgai.net.architecture import OUTPUTS
 from bgai.rules import Boards, Offsets, Rolls, has_contact
 
 Indices = NDArray[np.int64]
-
-_ROUNDING = 1e-6
-_NEGLIGIBLE = np.array([0.01, 0.02, 0.02, 0.02, 0.02])  # an outcome's chance, or the chance against it, in a race
-_NET_NOISE = 0.002
-_CUBELESS_PAYOFFS = Prices.cubeless(0).payoffs
 
 
 @dataclass(frozen=True)
@@ -69,46 +63,23 @@ def rank(
 
 def best_plays(
     search: Search, boards: Boards, rolls: Rolls, prices: Prices, plies: int, move_filter: MoveFilter = FAST
-) -> tuple[Boards, Floats]:
-    """The board after each decision's best play, and that play's equity."""
-    plain = len(boards) == 1 and not plies and not move_filter.every_play and prices.payoffs is _CUBELESS_PAYOFFS
-    if plain and (found := _best_of_one(search, boards, rolls)):
-        return found
-    after, equities = np.empty_like(boards), np.empty(len(boards))
+) -> Boards:
+    """The board after each decision's best play."""
+    after = np.empty_like(boards)
     for ranking in rank(search, boards, rolls, prices, plies, move_filter):
-        best = ranking.offsets[:-1]
-        after[ranking.decisions], equities[ranking.decisions] = ranking.after[best], ranking.equities[best]
-    return after, equities
+        after[ranking.decisions] = ranking.after[ranking.offsets[:-1]]
+    return after
 
 
-def _best_of_one(search: Search, boards: Boards, rolls: Rolls) -> tuple[Boards, Floats] | None:
-    """The head of `_Plays.order` for one cubeless decision at 0-ply. On so few plays, lists are faster than NumPy."""
+def best_of_one(search: Search, boards: Boards, rolls: Rolls) -> Boards:
+    """`best_plays` for one cubeless decision at 0-ply, where its many small arrays would cost more than the net."""
     contact = has_contact(boards)[0]
     after, _ = candidates(boards, rolls, search.pruner if contact else None, search.root)
-    replies = search.evaluate(after)
-    equities = [1 - 2 * row[0] - row[1] - row[2] + row[3] + row[4] for row in replies.tolist()]
-    best, tolerance = equities.index(max(equities)), _ROUNDING
-    if not contact and len(find_bearoffs(after)[0]) < len(after):
-        tolerance = _race_noise(replies[best : best + 1, :OUTPUTS]).item()
-    least = equities[best] - tolerance
-    if len(tied := [play for play, each in enumerate(equities) if each > least - _ROUNDING / 2]) > 1:
-        if min(equities[play] for play in tied) < least + _ROUNDING / 2:
-            return None  # rounding would decide
-        work = dict(zip(tied, work_left(after[tied]).tolist(), strict=True))
-        best = min(tied, key=lambda play: (work[play], -equities[play]))
-    return after[best : best + 1].copy(), np.array([equities[best]])
-
-
-def _race_noise(leaders: Outcomes) -> Floats:
-    """The difference of equity that says nothing. In a decided race, the net's last doubts are mostly noise."""
-    doubts = np.minimum(leaders, 1 - leaders)
-    negligible = doubts < _NEGLIGIBLE
-    return np.where(negligible[:, 0], _NET_NOISE + 2 * (doubts * negligible).sum(axis=1), _ROUNDING)
-
-
-def is_decided(outcomes: Sequence[float]) -> bool:
-    """Whether a race with these chances has next to nothing left in doubt."""
-    return bool((np.minimum(outcomes, np.subtract(1, outcomes)) < _NEGLIGIBLE).all())
+    if len(after) == 1:
+        return after
+    noisy = not contact and len(find_bearoffs(after)[0]) < len(after)
+    best = natural_best(after, search.evaluate(after), noisy)
+    return after[best : best + 1] if best >= 0 else best_plays(search, boards, rolls, Prices.cubeless(1), 0)
 
 
 class _Plays:
@@ -142,7 +113,7 @@ class _Plays:
 
     def check_rivals(self, plies: int) -> None:
         """Search any play that was dropped early and would now be listed with more equity than the best."""
-        self._judge(self.equities > self._best(self.equities, self.plies == plies) + _ROUNDING, plies)
+        self._judge(self.equities > self._best(self.equities, self.plies == plies) + ROUNDING, plies)
 
     def order(self) -> Indices:
         """Deepest first, then by equity. Among equals the gammons decide, as for money, and then natural play."""
@@ -158,10 +129,10 @@ class _Plays:
 
     def _tolerance(self) -> Floats | float:
         if not self._race:
-            return _ROUNDING
-        noise = _race_noise(self.outcomes[best_of(self.equities, self._offsets)])
+            return ROUNDING
+        noise = race_noise(self.outcomes[best_of(self.equities, self._offsets)])
         in_table = np.bincount(self._owner[find_bearoffs(self._after)[0]], minlength=len(noise))
-        return np.where(in_table < np.diff(self._offsets), noise, _ROUNDING)[self._owner]
+        return np.where(in_table < np.diff(self._offsets), noise, ROUNDING)[self._owner]
 
     def _best(self, scores: NDArray[np.floating], among: NDArray[np.bool_]) -> Floats:
         """For each play, the highest score in its decision."""
