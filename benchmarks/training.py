@@ -1,19 +1,20 @@
-"""Training's speed on one core, where the time goes, and the limit that matrix multiplication sets.
+"""Training's speed on one core, and where the time goes, learning in int16 and in float32.
 
-The net is the `quick` config's. Matrix multiplication is timed between the rounds, so that both feel the same noise.
+The net is the `quick` config's. Matrix multiplication is timed between the rounds, as a measure of the machine.
 """
 
 import argparse
-import resource
 import time
 
 import torch
 
+from bgai.net import load_net
 from bgai.training.machine import tune_process
 from bgai.training.settings import load_settings
 from bgai.training.team import Team
 from bgai.training.trainer import Trainer
 
+PARTS = ("play", "prune", "label", "learn")
 SETTLING_ROUNDS = 100  # until the games have their usual length and the pruning net works
 
 
@@ -23,52 +24,47 @@ def matmul_gflops(left=torch.randn(2048, 384), right=torch.randn(384, 256)):  # 
     return 2 * left.numel() * right.shape[1] / (time.perf_counter() - start) / 1e9
 
 
-def peak_megabytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-
-
-def measure(settings, learned, stage, rounds):
-    trainer = Trainer(settings, Team(), torch.device("cpu"))
-    trainer.restore(learned)
-    trainer.round(0, stage, 5e-4, prune=True)
-    trainer.seconds_in.clear()
-    games = plies = labels = 0
-    speeds, memory = [], []
+def measure(variants, learned, stage, rounds):
+    """The variants take turns, round by round."""
+    trainers = [Trainer(settings, Team(), torch.device("cpu")) for settings in variants]
+    for trainer in trainers:
+        trainer.restore(learned)
+        trainer.round(0, stage, 5e-4, prune=True)
+        trainer.seconds_in.clear()
+    games, speeds = [0] * len(trainers), []
     for number in range(rounds):
-        figures = trainer.round(number + 1, stage, 5e-4, prune=True)
-        games, plies, labels = games + figures.games, plies + figures.plies, labels + figures.labels
+        for i, trainer in enumerate(trainers):
+            games[i] += trainer.round(number + 1, stage, 5e-4, prune=True).games
         speeds.append(matmul_gflops())
-        memory.append(peak_megabytes())
-    seconds, gflops = sum(trainer.seconds_in.values()), sum(speeds) / rounds
-    print(f"{stage}, {settings.actor} actor: {games / seconds:.0f} games a second", end="")
-    print(f", {labels / seconds:.0f} labels a second" if labels else "", f"at {gflops:.0f} GFLOP/s", end="")
-    print(f" = {games / seconds / gflops:.2f} games per GFLOP")
-    print("  time:", ", ".join(f"{part} {spent / seconds:.0%}" for part, spent in trainer.seconds_in.items()))
-    print(f"  peak memory: {memory[rounds // 4]:.0f} MB after a quarter of the rounds, {memory[-1]:.0f} MB at the end")
-    if stage == "td":
-        weights = sum(array.size for name, array in trainer.learner.net().weights.items() if "pruner" not in name)
-        limit = gflops * 1e9 / (plies / games * 4 * 2 * weights)
-        print(
-            f"  one float32 evaluation and one gradient a ply, at that speed, would allow {limit:.0f} games a second:"
-        )
-        print(f"  this is {games / seconds / limit:.0%} of that limit")
+    for trainer, count in zip(trainers, games, strict=True):
+        seconds = sum(trainer.seconds_in.values())
+        shares = " | ".join(f"{trainer.seconds_in[part] / seconds:.0%}" for part in PARTS)
+        print(f"| {stage} | {trainer.settings.precision} | {count / seconds:.0f} | {shares} |", end=" ")
+        print(f"{trainer.seconds_in['learn'] / rounds:.2f} | {sum(speeds) / rounds:.0f} |", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=60)
-    rounds = parser.parse_args().rounds
+    parser.add_argument("--rounds", type=int, default=20)
+    parser.add_argument("--shipped", action="store_true", help="train on from the shipped net, with `champion`")
+    options = parser.parse_args()
     tune_process()
-    integer, floating = (
-        load_settings("quick", {"precision": "float32", "actor": actor}) for actor in ("int16", "torch")
-    )
-    trainer = Trainer(integer, Team(), torch.device("cpu"))
-    for number in range(SETTLING_ROUNDS):
-        trainer.round(number, "td", integer.td_rate, prune=number > 20)
+    config = "champion" if options.shipped else "quick"
+    variants = [
+        load_settings(config, {"precision": precision, "actor": "int16"}, has_parent=options.shipped)
+        for precision in ("int16", "float32")
+    ]
+    trainer = Trainer(variants[0], Team(), torch.device("cpu"))
+    if options.shipped:
+        trainer.learner.adopt(load_net().weights)
+    for number in range(SETTLING_ROUNDS // (10 if options.shipped else 1)):
+        trainer.round(number, "td", 1e-5 if options.shipped else variants[0].td_rate, prune=number > 20)
     learned = trainer.state()
-    measure(integer, learned, "td", rounds)
-    measure(floating, learned, "td", rounds)
-    measure(integer, learned, "exact", rounds // 2)
+    print(f"| Stage | Precision | Games a second | {' | '.join(PARTS)} | Seconds of learning a round | GFLOP/s |")
+    print("|---" * (len(PARTS) + 5) + "|")
+    if not options.shipped:
+        measure(variants, learned, "td", options.rounds)
+    measure(variants, learned, "exact", options.rounds // 2)
 
 
 if __name__ == "__main__":

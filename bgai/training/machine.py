@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -14,15 +15,17 @@ from llvmlite.binding import get_host_cpu_name
 from bgai.errors import InputError
 from bgai.net import Net
 from bgai.net.model import Model
+from bgai.rules import START
 from bgai.training.learner import weights_of
 from bgai.training.run_folder import Progress
 from bgai.training.settings import Settings
 from bgai.training.size import architecture_of
-from bgai.training.starts import new_games
+from bgai.training.sparse_layers import sparse_body
+from bgai.training.starts import odd_starts
 
 _FORMATS = ("precision", "actor")
 _CLEARLY_FASTER = 1.25  # so that noise in the timing does not decide
-_INT16_GAIN = 1.8  # over float32, once most gates are shut: a new net is no use for timing it
+_SHUTTING = 0.25  # off a new net's gates, this leaves a third open, as training does
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
@@ -89,17 +92,23 @@ def _choose_formats(settings: Settings) -> Settings:
         return replace(settings, precision="float32" if settings.precision == "auto" else settings.precision)
     model = Model(architecture_of(settings)).to(find_device(settings.device))
     on_cpu = settings.device == "cpu"
-    boards = new_games(np.random.default_rng(0), 256 if on_cpu else 8192, 0)
+    boards = odd_starts(np.random.default_rng(0), 256) if on_cpu else np.tile(START, (8192, 1))
+    for block in model.blocks:
+        block.get_parameter("gate.bias").data -= _SHUTTING
+    weights = [*model.stem.parameters(), *model.blocks.parameters()]
 
-    def learning_seconds(*, bfloat16: bool) -> float:
-        model.in_bfloat16 = bfloat16
-        return _seconds(lambda: torch.autograd.grad(model.body(boards).sum(), model.stem.weight)[0].sum().item())
+    def learning_seconds(precision: str) -> float:
+        model.in_bfloat16 = precision == "bfloat16"
+        body = partial(sparse_body, model) if precision == "int16" else model.body
+        return _seconds(lambda: torch.autograd.grad(body(boards).sum(), weights)[0].sum().item())
 
     precision, actor = settings.precision, settings.actor
     if precision == "auto":
-        precision, gain = ("int16", _INT16_GAIN) if settings.suits_int16 else ("float32", 1)
-        if learning_seconds(bfloat16=True) * gain * _CLEARLY_FASTER < learning_seconds(bfloat16=False):
-            precision = "bfloat16"
+        precision = "int16" if settings.suits_int16 else "float32"
+        to_beat = learning_seconds(precision) / _CLEARLY_FASTER
+        for other in ("float32", "bfloat16"):
+            if other != precision and (seconds := learning_seconds(other)) < to_beat:
+                precision, to_beat = other, seconds / _CLEARLY_FASTER
     if actor == "auto":
         actor = "int16" if on_cpu else "torch"
         if on_cpu and precision == "bfloat16":
