@@ -71,23 +71,44 @@ def _shorts(values: Vector) -> Vector:
     return _low_halves(reinterpret(rounded(values), np.int16))
 
 
+@inlined
+def _step_for(dense: Float32s, row: int) -> float:
+    squares = splat(np.float32(0), STRIP)
+    for at in range(row * dense.shape[1], (row + 1) * dense.shape[1], STRIP):
+        squares += load(dense, at, STRIP) * load(dense, at, STRIP)
+    return np.sqrt(total(squares) + 1e-30) / _LENGTH
+
+
 @bare_kernel
 def _round(dense: Float32s, whole: Int16s) -> float:
-    width, longest = dense.shape[1], np.float32(1e-30)
+    step = 0.0
     for row in range(len(dense)):
-        squares = splat(np.float32(0), STRIP)
-        for at in range(row * width, (row + 1) * width, STRIP):
-            squares += load(dense, at, STRIP) * load(dense, at, STRIP)
-        longest = maximum(longest, total(squares))
-    scale = _LENGTH / np.sqrt(longest)
+        step = maximum(step, _step_for(dense, row))
     for at in range(0, dense.size, _LANES):
-        store(whole, at, _shorts(load(dense, at, _LANES) * scale))
-    return 1 / scale
+        store(whole, at, _shorts(load(dense, at, _LANES) * (1 / step)))
+    return step
 
 
 def round_matrix(dense: Float32s) -> Rounded:
     whole = aligned(dense.shape, np.int16, None)
     return Rounded(whole, _round(np.ascontiguousarray(dense), whole))
+
+
+@bare_kernel
+def _round_rows(dense: Float32s, starts: Int32s, whole: Int16s, steps: Float32s) -> None:
+    for row in range(len(dense)):
+        step = _step_for(dense, row)
+        for at in range(row * dense.shape[1], (row + 1) * dense.shape[1], _LANES):
+            store(whole, at, _shorts(load(dense, at, _LANES) * (1 / step)))
+        for entry in range(starts[row], starts[row + 1], _LANES):
+            store(steps, entry, splat(np.float32(step), _LANES))
+
+
+def round_rows(dense: Float32s, entries: Entries) -> tuple[Rounded, Float32s]:
+    """For rows of very different lengths: each gets its own step, which is given for each of that row's entries."""
+    whole, steps = aligned(dense.shape, np.int16, None), np.zeros(len(entries.columns), np.float32)
+    _round_rows(dense, entries.starts, whole, steps)
+    return Rounded(whole, 1.0), steps
 
 
 @bare_kernel

@@ -7,7 +7,7 @@ only the gates' own needs every unit. Weights, the state and all gradients stay 
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from bgai.net.encoding import encode
 from bgai.net.model import Model
@@ -20,8 +20,12 @@ def sparse_body(model: Model, boards: Boards) -> Tensor:
     """`model.body`, up to rounding."""
     state = _Stem.apply(model.tensor(encode(boards, model.inputs)), *model.stem.parameters())
     for block in model.blocks:
-        state = _Block.apply(state, *block.parameters())
+        state = sparse_block(block, state)
     return model.activated(state)
+
+
+def sparse_block(block: nn.Module, state: Tensor) -> Tensor:
+    return _Block.apply(state, *block.parameters())
 
 
 class _Stem(torch.autograd.Function):
@@ -59,10 +63,13 @@ class _Block(torch.autograd.Function):
         seen, scales, live, gates, ups, gate, up, down = vars(context).pop("kept")
         around, of_state = of_out.contiguous().numpy(), of_out.new_zeros(of_out.shape)
         of_gate, of_up, of_down = of_out.new_zeros((3, *gate.whole.shape))
-        (by_unit, order), arriving = sparse.transposed(live, len(of_gate)), round_matrix(around)
-        add_product(by_unit, taken(gates * ups, order), arriving, of_down.numpy())
+        # Where the state is large its gradient is small, and the gates and ups that it meets are large.
+        (by_unit, order), (arriving, steps) = sparse.transposed(live, len(of_gate)), sparse.round_rows(around, live)
+        gates_by_step, ups_by_step = gates * steps, ups * steps
+        add_product(by_unit, taken(gates_by_step * ups, order), arriving, of_down.numpy())
         of_hidden, gradients = products_at(live, arriving, down), []
-        for of_units, weight, of_weight in ((of_hidden * ups, gate, of_gate), (of_hidden * gates, up, of_up)):
+        for other, weight, of_weight in ((ups_by_step, gate, of_gate), (gates_by_step, up, of_up)):
+            of_units = of_hidden * other
             add_product(live, of_units, weight, of_state.numpy())
             of_bias = add_product(by_unit, taken(of_units, order), seen, of_weight.numpy())
             gradients += [of_weight, torch.from_numpy(of_bias)]

@@ -6,7 +6,7 @@ from slow_rules import random_boards
 from bgai.net.architecture import Architecture
 from bgai.net.model import Model
 from bgai.training import sparse
-from bgai.training.sparse_layers import sparse_body
+from bgai.training.sparse_layers import sparse_block, sparse_body
 
 RESIDUAL = Architecture("residual", "features-1", 128, 44, 2, False)
 
@@ -56,3 +56,11 @@ def test_no_sum_overflows_when_all_of_a_row_is_in_one_place(size):
     assert sparse.add_product(entries, values, rounded, out).tolist() == [-600] * 3
     assert out[:, 5] / size == pytest.approx(-600, rel=0.01)
     assert sparse.all_products(rounded, rounded, np.zeros(300, np.float32)) / size**2 == pytest.approx(1, rel=0.001)
+
+
+def test_a_board_with_a_small_gradient_learns_as_well_beside_one_with_a_large():
+    """A net whose state grows large in races has small gradients there, and must still get them right."""
+    block, state = noisy_model(RESIDUAL).blocks[0], torch.randn(40, RESIDUAL.width, requires_grad=True)
+    arriving = torch.randn_like(state) * torch.logspace(0, -6, len(state))[:, None]
+    found, wanted = (torch.autograd.grad(out, state, arriving)[0] for out in (sparse_block(block, state), block(state)))
+    assert ((found - wanted).norm(dim=1) / wanted.norm(dim=1)).quantile(0.9) < 0.003
