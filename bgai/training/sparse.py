@@ -1,7 +1,8 @@
 """Matrix products in 16-bit integers that skip zeros: the kernels of `sparse_layers.py`.
 
 Dense matrices are C-contiguous, and their rows are a multiple of `STRIP` long. One is rounded so that its longest row
-has the length 32,000, and a row of a sparse one so that its sizes add up to that. No sum can then overflow.
+(or with `round_rows`, every row) has the length 32,000, and a row of a sparse one so that its sizes add up to that.
+No sum can then overflow.
 """
 
 from typing import NamedTuple
