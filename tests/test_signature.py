@@ -30,7 +30,7 @@ DIGESTS = {
     "duel": "6741213d30fc",
     "duel with the cube": "d4b440515b8d",
     "matches": "d91e9ef8b5f5",
-    "training": "3a57591d5eef",
+    "training": "bef577e5c806",
 }
 MONEY = [{}, {"cube": 2, "cube_owner": 1}, {"cube": 2, "cube_owner": 0}, {"jacoby": True, "beavers": True}]
 SCORES = [

@@ -26,6 +26,11 @@ def _back_game(rng: Generator) -> Wish:
     return [(point, 2) for point in anchors] + [(6, 2)], [*anchors, *range(3, 9), *range(4, 19), 13, 20]
 
 
+def _massive_back_game(rng: Generator) -> Wish:
+    anchors = rng.choice([24, 24, 23, 23, 22, 22, 21, 21, 20, 20, 19, 18], rng.integers(3, 7), replace=False)
+    return [(point, 2) for point in anchors], [*anchors, BAR, 6, 6, 6, 5, 8, 8, *range(12, 19)]
+
+
 def _prime(rng: Generator) -> Wish:
     length = rng.integers(4, 7)
     front = rng.choice([2, 3, 3, 4, 4, 5, int(rng.integers(6, 17))])
@@ -44,13 +49,18 @@ def _bearing_in(rng: Generator) -> Wish:
     return [(6, 2), (5, 2), (8, 2), *_stragglers(rng, 1)], [4, 4, 5, 6, 7, 7, 8, 9, 10, 11, 13, 13]
 
 
+def _coming_home(rng: Generator) -> Wish:
+    return [(6, 2), (8, 2), *_stragglers(rng, 1)], [4, 5, 6, 7, *range(5, 15), 13, 13, 13]
+
+
 def _far_prime(rng: Generator) -> Wish:
     length, front = int(rng.integers(4, 8)), int(rng.integers(7, 19))
-    return [(front + i, 2) for i in range(length)], list(range(max(front - 4, 1), min(front + length + 2, BAR)))
+    spares = range(max(front - rng.choice([2, 4, 12]), 1), min(front + length + 2, BAR))
+    return [(front + i, 2) for i in range(length)], list(spares)
 
 
 def _trapped(rng: Generator) -> Wish:
-    stragglers = [(int(rng.integers(16, 25)), 1) for _ in range(rng.choice([1, 1, 2]))]
+    stragglers = [(int(rng.integers(14, BAR + 1)), 1) for _ in range(rng.choice([1, 1, 2]))]
     return stragglers, list(range(1, rng.integers(3, 6)))
 
 
@@ -61,7 +71,9 @@ def _scattered(rng: Generator) -> Wish:
 _PAIRINGS: tuple[tuple[Callable[[Generator], Wish], ...], ...] = (
     (_back_game, _bearing_in), (_back_game, _bearing_in), (_back_game, _prime), (_prime, _prime), (_crashed, _prime),
     (_crashed, _bearing_in), (_stacks, _bearing_in), (_stacks, _stacks), (_stacks, _prime), (_scattered, _scattered),
-    (_scattered, _prime), (_trapped, _far_prime), (_trapped, _far_prime), (_trapped, _scattered),
+    (_scattered, _prime), (_trapped, _scattered), (_massive_back_game, _bearing_in), (_massive_back_game, _prime),
+    # Most often those with the longest plans, which the net is slowest to learn.
+    *[(_massive_back_game, _coming_home)] * 3, *[(_trapped, _far_prime)] * 7,
 )  # fmt: skip
 
 

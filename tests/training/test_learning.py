@@ -271,6 +271,7 @@ def test_odd_starts_are_legal_positions():
     boards = odd_starts(np.random.default_rng(0), 2000)
     rules.check_boards(boards)
     assert 0 < rules.checkers_off(boards).any(axis=1).mean() < 0.2  # hit while bearing off
-    assert not boards[:, [rules.OPPONENT_BAR, rules.BAR]].any()
+    assert 0 < boards[:, [rules.OPPONENT_BAR, rules.BAR]].any(axis=1).mean() < 0.2
+    assert (boards[:, 18:].clip(min=0).sum(axis=1) >= 9).mean() > 0.05  # massive back games
     assert ((boards[:, 19:25] >= 2).sum(axis=1) >= 2).mean() > 0.05  # back games
     assert (boards.max(axis=1) >= 7).mean() > 0.05  # stacks
