@@ -13,8 +13,10 @@ from bgai.arena.results import Pairs
 from bgai.arena.schedule import reseed
 from bgai.engine.bot import Bot
 from bgai.engine.choice import MONEY, NARROW, expand
+from bgai.engine.cube.stakes import Prices
 from bgai.engine.dice import DiceStreams
 from bgai.engine.luck import luck
+from bgai.engine.search.lookahead import Search
 from bgai.errors import InputError
 from bgai.game import Match, Rules
 from bgai.game.state import Act, Flags, Numbers, State, next_games, step
@@ -164,19 +166,23 @@ def _ask(player: CubePlayer, question: str, state: State) -> Any:
     return answers
 
 
-def cubeless_values(judge: Judge, state: State) -> NDArray[np.floating]:
+def cubeless_values(judge: Judge, state: State, plies: int = 0) -> NDArray[np.floating]:
     """[N, 21, 2] the mover's points, give or take a constant, and his chance of winning after each roll."""
     unique, inverse = distinct(state.boards)  # the two games of a pair are one until the players first disagree
-    outcomes = expand(judge.evaluator, unique, judge.pruner, NARROW)[1].astype(np.float64)
+    if plies:
+        outcomes = Search(judge.evaluator, judge.pruner).after_rolls(unique, Prices.cubeless(len(unique)), plies)[0]
+    else:
+        outcomes = expand(judge.evaluator, unique, judge.pruner, NARROW)[1]  # spares the cube model
+    outcomes = outcomes.astype(np.float64)
     return np.stack([(outcomes * MONEY).sum(axis=2), outcomes[..., 0]], axis=2)[inverse]
 
 
-def cubeful_values(bot: Bot, state: State) -> NDArray[np.floating]:
+def cubeful_values(bot: Bot, state: State, plies: int = 0) -> NDArray[np.floating]:
     """[N, 21, 1] the mover's points, or his chance of winning the match, after each roll."""
     situations = state.situations()
     values = [
         bot.match_chance(now, equities) if now.length else now.cube * equities
-        for now, equities in zip(situations, bot.roll_equities(situations), strict=True)
+        for now, equities in zip(situations, bot.roll_equities(situations, plies), strict=True)
     ]
     return np.array(values)[..., None]
 

@@ -1,6 +1,9 @@
 """Money games and matches between two players, with every dice sequence played from both seats."""
 
+from collections.abc import Callable
 from functools import partial
+
+from numpy.typing import NDArray
 
 from bgai.arena.agents import Agent, CubePlayer, Judge, Progress
 from bgai.arena.bot_agent import BotAgent
@@ -8,6 +11,7 @@ from bgai.arena.contests import Contest, Played, as_session, cubeful_values, cub
 from bgai.arena.games import checked_starts
 from bgai.arena.results import Adjusted, DuelResult, Estimate, MatchesResult, Score
 from bgai.arena.schedule import pairs_per_batch, play_pairs
+from bgai.engine.effort import MAX_JUDGE_PLIES
 from bgai.errors import InputError
 from bgai.game import Rules
 from bgai.rules import Boards
@@ -20,6 +24,7 @@ def duel(
     seed: int = 0,
     judge: Judge | None = None,
     *,
+    judge_plies: int = 0,
     reroll_opening: bool = False,
     starts: Boards | None = None,
     until_clear: bool = False,
@@ -29,11 +34,11 @@ def duel(
 ) -> DuelResult:
     """Play `games` cubeless games, rounded up to an even number, and give the result from the side of `a`.
 
-    A `judge` prices the luck of every roll, for the adjusted result. The pairs take turns at the `starts`, if given.
+    A `judge` prices the luck of every roll at `judge_plies`, for the adjusted result. Pairs take turns at any `starts`.
     With `until_clear`, play stops as soon as one agent is clearly the stronger. `workers=None` uses all cores if the
     duel is long enough to gain by it. `keep` keeps the games, and `progress` is told how many have just finished.
     """
-    rules, values = Rules(cube=False, reroll_opening=reroll_opening), partial(cubeless_values, judge) if judge else None
+    rules, values = Rules(cube=False, reroll_opening=reroll_opening), _priced_by(cubeless_values, judge, judge_plies)
     contest = Contest((a, b), rules, values, seed, _checked(starts), keep, plain=True)
     return _for_money(contest, games, 256 if judge is None else 64, workers, until_clear, progress)
 
@@ -45,6 +50,7 @@ def duel_with_cube(
     seed: int = 0,
     judge: BotAgent | None = None,
     *,
+    judge_plies: int = 0,
     reroll_opening: bool = False,
     starts: Boards | None = None,
     until_clear: bool = False,
@@ -53,7 +59,8 @@ def duel_with_cube(
     progress: Progress | None = None,
 ) -> DuelResult:
     """Like `duel`, but for money with the cube, without the Jacoby rule or beavers."""
-    contest = Contest((a, b), Rules(reroll_opening=reroll_opening), _priced_by(judge), seed, _checked(starts), keep)
+    values = _priced_by(cubeful_values, judge and judge.bot, judge_plies)
+    contest = Contest((a, b), Rules(reroll_opening=reroll_opening), values, seed, _checked(starts), keep)
     return _for_money(contest, games, 64, workers, until_clear, progress)
 
 
@@ -66,6 +73,7 @@ def play_matches(
     judge: BotAgent | None = None,
     *,
     cube: bool = True,
+    judge_plies: int = 0,
     reroll_opening: bool = False,
     until_clear: bool = False,
     workers: int | None = 1,
@@ -75,7 +83,8 @@ def play_matches(
     """Like `duel`, but matches to `length` points, with the Crawford rule."""
     if length < 1:
         raise InputError(f"a match is at least 1 point long, not {length}")
-    contest = Contest((a, b), Rules(length, cube, reroll_opening=reroll_opening), _priced_by(judge), seed, None, keep)
+    values = _priced_by(cubeful_values, judge and judge.bot, judge_plies)
+    contest = Contest((a, b), Rules(length, cube, reroll_opening=reroll_opening), values, seed, None, keep)
     size = pairs_per_batch((a, b), 128 // (length + 1))
     batches, verdict = play_pairs(contest, play, matches, size, workers, until_clear, progress)
     played = Played.joined(batches)
@@ -85,8 +94,12 @@ def play_matches(
     )
 
 
-def _priced_by(judge: BotAgent | None) -> partial | None:
-    return partial(cubeful_values, judge.bot) if judge else None
+def _priced_by(values: Callable[..., NDArray], judge: Judge | None, plies: int) -> partial | None:
+    if plies not in range(MAX_JUDGE_PLIES + 1):
+        raise InputError(f"judge_plies must be from 0 to {MAX_JUDGE_PLIES}, not {plies!r}")
+    if plies and not judge:
+        raise InputError("judge_plies needs a judge")
+    return partial(values, judge, plies=int(plies)) if judge else None
 
 
 def _checked(starts: Boards | None) -> Boards | None:

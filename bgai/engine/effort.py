@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from bgai.errors import InputError
 
 MAX_PLIES = 4
+MAX_JUDGE_PLIES = 2  # for luck, which takes 21 searches a turn
 MAX_GAMES = 1_000_000
 MAX_SECONDS = 86_400
 

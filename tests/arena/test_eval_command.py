@@ -109,6 +109,13 @@ def test_a_ranking_puts_the_strongest_first_and_says_when_it_cannot_tell(evaluat
     assert "not clear over number 2, 3" in text
 
 
+def test_a_judge_that_looks_ahead_prices_the_same_games_anew(evaluate):
+    near, far = (
+        evaluate("--vs", "greedy", "--games", 2, *asked, "--json") for asked in (["--luck"], ["--judge-plies", 1])
+    )
+    assert near["raw"] == far["raw"] and far["adjusted"] not in (None, near["adjusted"])
+
+
 @pytest.mark.parametrize("cube", ["--cube", "--no-cube"])
 def test_games_start_from_the_positions_in_a_file(evaluate, cube):
     Path("starts.txt").write_text("# the last roll\nXGID=-A----------------------a-:0:0:1:00:0:0:0:0:10\n")
@@ -153,6 +160,8 @@ def test_each_saved_match_gets_a_file(evaluate, options):
         ("--level deepish", "one of instant"),
         ("--met kazaross-xg2", "needs --length"),
         ("--met absent --length 3", "absent"),
+        ("--judge-plies 3", "--judge-plies"),
+        ("--judge-plies 1 --no-luck", "--judge-plies prices luck"),
         ("--sage-plies 1", "needs --vs sage"),
         ("--vs sage", ".[sage]"),
         ("--rank", "needs a run folder"),

@@ -1,11 +1,17 @@
 """Luck adjustment must leave the mean alone whoever judges it, and cut the error when a good net does."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
-from bgai.arena import GreedyAgent, NetAgent, RandomAgent, duel
+from bgai.arena import BotAgent, GreedyAgent, NetAgent, RandomAgent, duel, duel_with_cube, play_matches
+from bgai.arena.contests import cubeless_values
 from bgai.engine.choice import expand
 from bgai.engine.luck import luck
+from bgai.errors import InputError
+from bgai.game import Position, Situation
+from bgai.game.state import State
 from bgai.net import load_net, random_net
 from bgai.rules import ROLL_COUNTS, ROLLS, START, legal_plays, results
 
@@ -71,3 +77,21 @@ def test_a_good_judge_cuts_the_error_and_agrees_with_the_raw_result():
     assert adjusted.error < raw.error / 2
     assert abs(adjusted.mean - raw.mean) < 3 * raw.error
     assert result.adjusted.win_rate.error < result.raw.win_rate.error / 2
+
+
+def test_any_judge_that_looks_to_the_end_of_the_game_is_exact():
+    race = np.zeros(32, np.int8)
+    race[6], race[19] = 1, -1  # 27 throws of 36 bear off, and a second throw always does
+    state, judge = State.of(Situation(Position.from_board(race)), 1), NetAgent(wild_guesses)
+    chances = [cubeless_values(judge, state, plies)[0, :, 1] @ ROLL_COUNTS / 36 for plies in (0, 1, 2)]
+    assert [chance == pytest.approx(3 / 4 + 1 / 4 / 4) for chance in chances] == [False, False, True]
+
+
+@pytest.mark.parametrize("play", [duel, duel_with_cube, partial(play_matches, length=2)])
+def test_the_judges_lookahead_changes_the_luck_and_not_the_games(play):
+    bot = BotAgent()
+    near, far = (play(bot, GreedyAgent(), 4, judge=bot, judge_plies=plies).to_dict() for plies in (0, 1))
+    assert near.pop("adjusted") != far.pop("adjusted") and near == far
+    for wrong in ({"judge": bot, "judge_plies": 3}, {"judge": bot, "judge_plies": 0.5}, {"judge_plies": 1}):
+        with pytest.raises(InputError, match="judge_plies"):
+            play(bot, bot, 2, **wrong)

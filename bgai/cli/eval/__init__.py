@@ -7,7 +7,7 @@ import typer
 
 from bgai.cli.common import JsonOption, LevelOption, MetOption, PliesOption, chosen_effort
 from bgai.cli.train.options import ModelOption
-from bgai.engine.effort import MAX_PLIES
+from bgai.engine.effort import MAX_JUDGE_PLIES, MAX_PLIES
 
 app = typer.Typer()
 
@@ -68,6 +68,10 @@ def evaluate(
     judge: Annotated[
         Path | None, typer.Option(metavar="CHECKPOINT", help="The net that prices luck. Default: the shipped net.")
     ] = None,
+    judge_plies: Annotated[
+        int,
+        typer.Option(min=0, max=MAX_JUDGE_PLIES, help="The judge's lookahead, which pays when the players are slow."),
+    ] = 0,
     until_clear: Annotated[
         bool, typer.Option("--until-clear", help="Stop as soon as one side is clearly the stronger.")
     ] = False,
@@ -115,6 +119,7 @@ def evaluate(
         reroll_opening=reroll_opening,
         luck=luck,
         judge=judge,
+        judge_plies=judge_plies,
         until_clear=until_clear,
         decisions=decisions,
         every=every,

@@ -32,6 +32,7 @@ class Plan:
     reroll_opening: bool
     luck: bool | None
     judge: Path | None
+    judge_plies: int
     until_clear: bool
     decisions: Path | None
     every: bool
@@ -44,7 +45,7 @@ class Plan:
         for opponent in self.opponents:
             if opponent not in NAMED_OPPONENTS and not os.path.exists(opponent):
                 raise InputError(f"--vs {opponent}: that is neither {', '.join(NAMED_OPPONENTS)} nor a checkpoint")
-        of_games = self.games or self.cube or self.length or self.reroll_opening or self.luck or self.judge
+        of_games = self.games or self.cube or self.length or self.reroll_opening or self.luck or self._judge_option
         if not self.opponents and (of_games or self.until_clear or self.save or self.starts):
             raise InputError("--decisions alone plays no games: add --vs, or leave out the options for games")
         for engine, plies in (("gnubg", self.gnubg_plies), ("sage", self.sage_plies)):
@@ -52,8 +53,8 @@ class Plan:
                 raise InputError(f"--{engine}-plies needs --vs {engine}")
         if self.vs_plies is not None and set(self.opponents) <= {*BASELINES, "gnubg", "sage"}:
             raise InputError("--vs-plies needs --vs with a checkpoint; others have --gnubg-plies and --sage-plies")
-        if self.judge and self.luck is False:
-            raise InputError("--judge prices luck, so it cannot go with --no-luck")
+        if self._judge_option and self.luck is False:
+            raise InputError(f"{self._judge_option} prices luck, so it cannot go with --no-luck")
         if self.every and not (self.checkpoint and self.checkpoint.is_dir()):
             raise InputError("--all needs a run folder, as in: bgai eval runs/NAME --all")
         if self.met and not self.length:
@@ -93,12 +94,16 @@ class Plan:
         if self.rank:
             return True
         # Luck is priced for good play on both sides, so against a baseline it costs much and explains little.
-        return (bool(self.judge) or opponent not in BASELINES) if self.luck is None else self.luck
+        return (bool(self._judge_option) or opponent not in BASELINES) if self.luck is None else self.luck
 
     def saved_paths(self, save: Path) -> list[Path]:
         if not self.length:
             return [save]
         return [save.with_stem(f"{save.stem}-{number:0{len(str(self.count))}}") for number in range(1, self.count + 1)]
+
+    @property
+    def _judge_option(self) -> str | None:
+        return "--judge" if self.judge else "--judge-plies" if self.judge_plies else None
 
     def _check_ranking(self) -> None:
         if not self.checkpoints:

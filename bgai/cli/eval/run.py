@@ -103,7 +103,8 @@ def _evaluate(
 
 
 def _game_options(plan: Plan, judge: BotAgent | None) -> dict[str, Any]:
-    options = {"seed": plan.seed, "judge": judge, "reroll_opening": plan.reroll_opening, "workers": plan.workers}
+    options: dict[str, Any] = {"seed": plan.seed, "reroll_opening": plan.reroll_opening, "workers": plan.workers}
+    options |= {"judge": judge, "judge_plies": plan.judge_plies} if judge else {}
     return options | ({"starts": plan.start_boards} if plan.starts else {})
 
 

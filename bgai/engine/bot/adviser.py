@@ -167,10 +167,10 @@ class Adviser:
         chance = np.clip(ladder.even + ladder.swing * equity, 0, 1)
         return chance if isinstance(equity, np.ndarray) else float(chance)
 
-    def roll_equities(self, situations: Iterable[Situation]) -> Floats:
-        """[N, 21] 0-ply equities after the best play of each roll, in the order of `bgai.rules.ROLLS`."""
+    def roll_equities(self, situations: Iterable[Situation], plies: int = 0) -> Floats:
+        """[N, 21] equities at `plies` after the best 0-ply play of each roll, in the order of `bgai.rules.ROLLS`."""
         situations = listed(situations, Situation)
-        return self.search.after_rolls(_boards_of(situations), self.prices(situations))[1]
+        return self.search.after_rolls(_boards_of(situations), self.prices(situations), Effort(plies).plies)[1]
 
     def luck(self, situation: Situation) -> float:
         """What the dice gained the player on roll, against the mean of all that he might have rolled."""

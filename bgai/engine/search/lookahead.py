@@ -84,15 +84,15 @@ class Search:
         outcomes, no_double = self.values(after, turned, plies)
         return invert(outcomes), -after_cube_action(no_double, turned)[:, 0, 0]
 
-    def after_rolls(self, boards: Boards, prices: Prices) -> tuple[Outcomes, Floats]:
-        """[N, 21, 5] outcomes and [N, 21] equities of the side on roll at 0-ply, after his best play of each roll."""
+    def after_rolls(self, boards: Boards, prices: Prices, plies: int = 0) -> tuple[Outcomes, Floats]:
+        """[N, 21, 5] outcomes and [N, 21] equities of the side on roll, after his best 0-ply play of each roll."""
         outcomes, equities = np.empty((len(boards), len(ROLLS), 5), np.float32), np.empty((len(boards), len(ROLLS)))
         for start in range(0, len(boards), BATCH):
             batch = slice(start, start + BATCH)
             nodes, priced = boards[batch], prices.take(batch)
             first, inverse = _distinct_choices(nodes, priced)
             after, mover = self._best_of_each_roll(nodes[first], priced.take(first), self.inner)
-            replies, values = self._children(after[inverse], mover[inverse], priced, 1)
+            replies, values = self._children(after[inverse], mover[inverse], priced, plies + 1)
             outcomes[batch] = invert(replies).reshape(-1, len(ROLLS), 5)
             equities[batch] = -values[:, 0, 0].reshape(-1, len(ROLLS))
         return outcomes, equities
