@@ -20,15 +20,15 @@ from bgai.net import load_net
 
 NET = Path(__file__).parent / "fixtures" / "signature-net.safetensors"
 DIGESTS = {
-    "plays at 0": "0e91337cc6e0",
+    "plays at 0": "fb2c133d23e9",
     "plays at 1": "1afa688743f9",
     "plays at 2": "149807c45c3e",
     "money cubes": "6118cda2ecf2",
     "match cubes": "1ee26f04c7dd",
     "money rollout": "2c2c038bf40b",
     "match rollout": "74928e30b5db",
-    "duel": "6741213d30fc",
-    "duel with the cube": "d4b440515b8d",
+    "duel": "0f146372b5a3",
+    "duel with the cube": "b077d8af8da7",
     "matches": "d91e9ef8b5f5",
     "training": "bef577e5c806",
 }

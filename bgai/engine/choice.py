@@ -34,7 +34,7 @@ class Shortlist(NamedTuple):
     margin: float
 
 
-WIDE = Shortlist(10, 0.2)
+WIDE = Shortlist(12, 0.15)
 NARROW = Shortlist(3, 0.06)
 
 

@@ -4,8 +4,8 @@ Each layer scales every board's inputs and every unit's weights to the length 32
 rounding error is near one part in 10,000, and a board's value does not depend on the rest of its batch.
 
 Two inputs in three are zero, and three gates in four are shut. Rows that are zero for all four boards are skipped,
-which changes no sum: `up` computes only the live rows, and `stem` and `down` read only those. The state is
-[boards, units]; inputs and hidden units are [rows, boards].
+which changes no sum: `up` computes only the live rows, and `stem` and `down` read only those. The processor cannot
+foresee which, so they are prefetched. The state is [boards, units]; inputs and hidden units are [rows, boards].
 """
 
 import threading
@@ -33,6 +33,7 @@ from bgai.rules.simd import (
     load,
     maximum,
     minimum,
+    prefetch,
     real,
     reinterpret,
     rounded,
@@ -171,6 +172,7 @@ def _add_live_rows(
         for pair in range((count + 1) >> 1):
             one, other = item(live, 2 * pair) + unit, item(live, 2 * pair + 1) + unit
             both = _interleaved(join(load(weights, one, _SPAN), load(weights, other, _SPAN)))
+            prefetch(weights, (other if unit & _SPAN else one) + _TWO_SPANS)
             sums = _add_products(sums, both, packed, _GROUP * pair, 1)
         at = first * width + unit
         for values in _values(sums, steps, layers, layer * width + unit):
@@ -202,9 +204,13 @@ def _scale_live_rows(
     first, pairs = layer * weights.shape[1], weights.shape[2] >> 1
     for i in range(0, count, 2):
         one, other = (first + item(live, i)) * pairs, (first + item(live, i + 1)) * pairs
+        ahead = minimum(i + 2, count - 1)
+        next_one, next_other = (first + item(live, ahead)) * pairs, (first + item(live, ahead + 1)) * pairs
         a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = splat(np.int32(0), _HALF_SPAN)
         for part in range(pairs // _HALF_SPAN):
             at = _HALF_SPAN * part
+            prefetch(weights, 2 * (next_one + at))
+            prefetch(weights, 2 * (next_other + at))
             a = reinterpret(load(weights, 2 * (one + at), _SPAN), np.int32)
             b = reinterpret(load(weights, 2 * (other + at), _SPAN), np.int32)
             board = load(packed, at, _HALF_SPAN)

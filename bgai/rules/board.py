@@ -88,12 +88,24 @@ def _tally(boards: Boards, pips: NDArray[np.int64], off: NDArray[np.int64]) -> N
         off[i, 0], off[i, 1] = CHECKERS - mine, CHECKERS - theirs
 
 
+@inlined
+def _in_contact(board: Vector) -> bool:
+    theirs = bits(board < 0)
+    return theirs != 0 and bits(board > 0) > theirs & -theirs
+
+
 @bare_kernel
 def _contact(boards: Boards, out: NDArray[np.bool_]) -> None:
     for i in range(len(boards)):
-        board = board_at(boards, i)
-        theirs = bits(board < 0)
-        out[i] = theirs != 0 and bits(board > 0) > theirs & -theirs
+        out[i] = _in_contact(board_at(boards, i))
+
+
+@bare_kernel
+def _races(boards: Boards) -> int:
+    count = 0
+    for i in range(len(boards)):
+        count += not _in_contact(board_at(boards, i))
+    return count
 
 
 @bare_kernel
@@ -167,6 +179,11 @@ def has_contact(boards: Boards) -> NDArray[np.bool_]:
     out = np.empty(len(boards), np.bool_)
     _contact(as_boards(boards), out)
     return out
+
+
+def any_race(boards: Boards) -> bool:
+    """`not has_contact(boards).all()`, without the array that costs a single decision more than the test."""
+    return _races(as_boards(boards)) > 0
 
 
 def distinct(boards: Boards) -> tuple[Boards, NDArray[np.int64]]:

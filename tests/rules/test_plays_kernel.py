@@ -4,6 +4,7 @@ from slow_rules import random_boards, slow_plays
 
 from bgai import rules
 from bgai.errors import InputError, PositionError
+from bgai.rules.board import any_race
 
 
 def board(mine, theirs):
@@ -49,6 +50,7 @@ def test_counts_of_the_start_and_of_a_race():
     assert rules.pip_counts(boards).tolist() == [[167, 167], [24, 18], [13, 13]]
     assert rules.checkers_off(boards).tolist() == [[0, 0], [13, 12], [14, 14]]
     assert rules.has_contact(boards).tolist() == [True, False, True]
+    assert [any_race(part) for part in (boards, boards[1:2], boards[::2], boards[:0])] == [True, True, False, False]
     assert not rules.results(boards).any()
 
 

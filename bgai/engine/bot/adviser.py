@@ -31,7 +31,8 @@ from bgai.engine.threads import thread_count
 from bgai.errors import InputError
 from bgai.game import Dice, Play, Position, Situation, as_dice
 from bgai.game.position import board_bytes, stacked_boards
-from bgai.rules import Boards, Rolls, check_boards, has_contact
+from bgai.rules import Boards, Rolls, check_boards
+from bgai.rules.board import any_race
 from bgai.rules.dice import as_rolls
 
 Item = TypeVar("Item")
@@ -257,7 +258,7 @@ def _with_endings(evaluate: Evaluator, *, cube: bool = False) -> Evaluator:
 
 
 def _by_contact(bare: Evaluator, with_endings: Evaluator, boards: Boards) -> Outcomes:
-    return (bare if np.count_nonzero(has_contact(boards)) == len(boards) else with_endings)(boards)
+    return (with_endings if any_race(boards) else bare)(boards)
 
 
 def _last(answers: Iterator[Item]) -> Item:

@@ -14,6 +14,7 @@ from bgai.engine.effort import FAST, Keep, MoveFilter
 from bgai.engine.search.decided import ROUNDING, natural_best, race_noise, work_left
 from bgai.engine.search.lookahead import BATCH, Search
 from bgai.rules import Boards, Offsets, Rolls, has_contact
+from bgai.rules.board import any_race
 
 Indices = NDArray[np.int64]
 
@@ -73,11 +74,11 @@ def best_plays(
 
 def best_of_one(search: Search, boards: Boards, rolls: Rolls) -> Boards:
     """`best_plays` for one cubeless decision at 0-ply, where its many small arrays would cost more than the net."""
-    contact = has_contact(boards)[0]
-    after, _ = candidates(boards, rolls, search.pruner if contact else None, search.root)
+    race = any_race(boards)
+    after, _ = candidates(boards, rolls, None if race else search.pruner, search.root)
     if len(after) == 1:
         return after
-    noisy = not contact and len(find_bearoffs(after)[0]) < len(after)
+    noisy = race and len(find_bearoffs(after)[0]) < len(after)
     best = natural_best(after, search.evaluate(after), noisy)
     return after[best : best + 1] if best >= 0 else best_plays(search, boards, rolls, Prices.cubeless(1), 0)
 
