@@ -45,13 +45,15 @@ def main() -> None:
                 print("|", " | ".join([name, *cells(result), f"{1000 * seconds / count:.1f}"]), "|", flush=True)
 
 
+def points(estimate) -> str:
+    return f"{estimate.mean:+.3f} ± {estimate.high - estimate.mean:.3f}"
+
+
+def share(estimate) -> str:
+    return f"{estimate.mean:.1%} ({estimate.low:.1%} to {estimate.high:.1%})"
+
+
 def cells(result) -> list[str]:
-    def points(estimate) -> str:
-        return f"{estimate.mean:+.3f} ± {estimate.high - estimate.mean:.3f}"
-
-    def share(estimate) -> str:
-        return f"{estimate.mean:.1%} ({estimate.low:.1%} to {estimate.high:.1%})"
-
     if isinstance(result, DuelResult):
         raw, adjusted = result.raw.points_per_game, result.adjusted and result.adjusted.points_per_game
         figures = [f"{result.games:,}", share(result.raw.win_rate), points(raw), points(adjusted) if adjusted else ""]

@@ -1,23 +1,32 @@
-"""A net against Open Sage at the same depth, with the cube: the result, and the CPU time that each side took.
+"""A net against Open Sage, with the cube: the result, and the CPU time that each side took.
 
-    python benchmarks/sage.py [CHECKPOINT] --plies 2 --games 80
+    python benchmarks/sage.py [CHECKPOINT] --plies 2 --level deeper --games 360 --out deeper.jsonl
 
-Open Sage counts from 1, so its "3-ply" is --plies 2. The net also prices the luck, at the same depth.
+Open Sage counts from 1, so its "3-ply" is --plies 2. The net prices the luck at that depth too. With --out, every
+finished batch is kept, so a run of hours can be stopped and taken up again.
 """
 
 import argparse
+import json
 import time
 from functools import partial, partialmethod
+from pathlib import Path
 
-from duels import cells
+import numpy as np
+from duels import points, share
 
-from bgai.arena import BotAgent, duel_with_cube, play_matches
+from bgai import Effort
+from bgai.arena import BotAgent, Estimate, duel_with_cube
+from bgai.arena.contests import Contest, cubeful_values, play
 from bgai.arena.sage import Sage
+from bgai.arena.schedule import pairs_per_batch
+from bgai.engine.effort import LEVELS
+from bgai.game import Rules
 
 
 class Timed:
     def __init__(self, player):
-        self.player, self.plies, self.seconds = player, player.plies, 0.0
+        self.player, self.seconds = player, 0.0
 
     def _ask(self, question, situations):
         started = time.process_time()
@@ -28,23 +37,49 @@ class Timed:
     plays, doubles, takes = (partialmethod(_ask, "plays"), partialmethod(_ask, "doubles"), partialmethod(_ask, "takes"))
 
 
+def played_batch(agents, options, pairs: range) -> dict:
+    players, values = tuple(map(Timed, agents)), partial(cubeful_values, agents[0].bot, plies=options.plies)
+    played = play(Contest(players, Rules(options.length), values, options.seed, None, keep=False), pairs)
+    return {"won": played.won.tolist(), "lead": played.lead.tolist(), "seconds": [each.seconds for each in players]}
+
+
+def report(batches: list[dict], matches: bool) -> None:
+    won, lead = (np.concatenate([batch[key] for batch in batches]) for key in ("won", "lead"))
+    seconds = np.sum([batch["seconds"] for batch in batches], axis=0) / won.size
+    if matches:
+        results = share(Estimate.of_rate(won > 0)), share(Estimate.of_mean(0.5 + lead))
+    else:
+        results = points(Estimate.of_mean(won)), points(Estimate.of_mean(lead))
+    print("| Played | Raw | Less luck | CPU s each: bgai | Open Sage |\n|---|---|---|---|---|")
+    print("|", " | ".join([f"{won.size:,}", *results, *(f"{each:.3f}" for each in seconds)]), "|")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("checkpoint", nargs="?", help="default: the shipped net")
     parser.add_argument("--plies", type=int, default=0, choices=range(3))
+    parser.add_argument("--level", choices=LEVELS, help="the net's; by default it searches as deep as Open Sage")
     parser.add_argument("--games", type=int, default=1500, help="or matches")
     parser.add_argument("--length", type=int, default=0, help="of the matches; 0 is money")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--out", type=Path)
     options = parser.parse_args()
 
-    net = BotAgent(options.checkpoint, options.plies)
-    duel_with_cube(net, net, 2)  # loads the kernels
-    players = Timed(net), Timed(Sage(options.plies))
-    play = partial(play_matches, length=options.length) if options.length else duel_with_cube
-    result = play(*players, options.games, seed=options.seed, judge=net, judge_plies=options.plies)
-    print("| Played | Won | Points a game | Less luck | Variance saved | CPU s each: bgai | Open Sage |")
-    print("|---|---|---|---|---|---|---|")
-    print("|", " | ".join([*cells(result), *(f"{each.seconds / options.games:.3f}" for each in players)]), "|")
+    duel = {name: getattr(options, name) for name in ("checkpoint", "plies", "level", "length", "seed")}
+    lines = options.out.read_text().splitlines() if options.out and options.out.exists() else []
+    batches = [batch for batch in map(json.loads, lines) if batch["duel"] == duel]
+    pairs = range(sum(len(batch["won"]) for batch in batches), (options.games + 1) // 2)
+    if pairs:
+        effort = Effort.level(options.level) if options.level else options.plies
+        agents = BotAgent(options.checkpoint, effort), Sage(options.plies)
+        duel_with_cube(BotAgent(agents[0].bot), agents[1], 2)  # both load what they need before the clock runs
+        size = pairs_per_batch(agents, 64)
+        for first in range(0, len(pairs), size):
+            batches.append({"duel": duel, **played_batch(agents, options, pairs[first : first + size])})
+            if options.out:
+                with options.out.open("a") as file:
+                    print(json.dumps(batches[-1]), file=file)
+    report(batches, matches=options.length > 0)
 
 
 if __name__ == "__main__":
