@@ -40,7 +40,8 @@ def duel(
     """
     rules, values = Rules(cube=False, reroll_opening=reroll_opening), _priced_by(cubeless_values, judge, judge_plies)
     contest = Contest((a, b), rules, values, seed, _checked(starts), keep, plain=True)
-    return _for_money(contest, games, 256 if judge is None else 64, workers, until_clear, progress)
+    size = pairs_per_batch((a, b), 256 if judge is None else 64, judge_plies)
+    return _for_money(contest, games, size, workers, until_clear, progress)
 
 
 def duel_with_cube(
@@ -61,7 +62,7 @@ def duel_with_cube(
     """Like `duel`, but for money with the cube, without the Jacoby rule or beavers."""
     values = _priced_by(cubeful_values, judge and judge.bot, judge_plies)
     contest = Contest((a, b), Rules(reroll_opening=reroll_opening), values, seed, _checked(starts), keep)
-    return _for_money(contest, games, 64, workers, until_clear, progress)
+    return _for_money(contest, games, pairs_per_batch((a, b), 64, judge_plies), workers, until_clear, progress)
 
 
 def play_matches(
@@ -85,7 +86,7 @@ def play_matches(
         raise InputError(f"a match is at least 1 point long, not {length}")
     values = _priced_by(cubeful_values, judge and judge.bot, judge_plies)
     contest = Contest((a, b), Rules(length, cube, reroll_opening=reroll_opening), values, seed, None, keep)
-    size = pairs_per_batch((a, b), 128 // (length + 1))
+    size = pairs_per_batch((a, b), 128 // (length + 1), judge_plies)
     batches, verdict = play_pairs(contest, play, matches, size, workers, until_clear, progress)
     played = Played.joined(batches)
     won, adjusted = played.won, None if judge is None else Estimate.of_mean(0.5 + played.lead)
@@ -107,9 +108,8 @@ def _checked(starts: Boards | None) -> Boards | None:
 
 
 def _for_money(
-    contest: Contest, games: int, batch: int, workers: int | None, until_clear: bool, progress: Progress | None
+    contest: Contest, games: int, size: int, workers: int | None, until_clear: bool, progress: Progress | None
 ) -> DuelResult:
-    size = pairs_per_batch(contest.players, batch)
     batches, verdict = play_pairs(contest, play, games, size, workers, until_clear, progress)
     played, adjusted = Played.joined(batches), None
     if contest.roll_values:

@@ -63,10 +63,10 @@ def play_pairs(
     return batches, Verdict(stronger, tally.mean - radius, tally.mean + radius)
 
 
-def pairs_per_batch(players: Iterable[object], at_no_depth: int) -> int:
-    """Few enough that a batch takes seconds, however deep the players search."""
-    efforts = (getattr(player, "effort", None) or Effort(getattr(player, "plies", 0)) for player in players)
-    return min(effort.batch(at_no_depth) for effort in efforts)
+def pairs_per_batch(players: Iterable[object], at_no_depth: int, judge_plies: int = 0) -> int:
+    """Few enough that a batch takes seconds, however deep the players and the judge search."""
+    efforts = [getattr(player, "effort", None) or Effort(getattr(player, "plies", 0)) for player in players]
+    return min(effort.batch(at_no_depth) for effort in [*efforts, Effort(int(judge_plies))])
 
 
 def reseed(players: Iterable[object], seed: int, pairs: range) -> None:

@@ -87,6 +87,15 @@ def test_any_judge_that_looks_to_the_end_of_the_game_is_exact():
     assert [chance == pytest.approx(3 / 4 + 1 / 4 / 4) for chance in chances] == [False, False, True]
 
 
+@pytest.mark.parametrize("play", [duel, duel_with_cube, partial(play_matches, length=1)])
+def test_a_deep_judge_of_fast_players_still_reports_progress_often(play):
+    bot, greedy = BotAgent(random_net()), GreedyAgent()
+    counts = {0: [], 1: []}
+    for plies, finished in counts.items():
+        play(greedy, greedy, 18, judge=bot, judge_plies=plies, progress=finished.append)
+    assert counts == {0: [18], 1: [16, 2]}
+
+
 @pytest.mark.parametrize("play", [duel, duel_with_cube, partial(play_matches, length=2)])
 def test_the_judges_lookahead_changes_the_luck_and_not_the_games(play):
     bot = BotAgent()
