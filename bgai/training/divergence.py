@@ -14,6 +14,7 @@ from bgai.training.settings import Settings
 
 _RATES = {"teach": "td_rate", "td": "td_rate", "exact": "exact_rate", "grown": "grown_rate"}
 _OTHER_SUSPECTS = ("weight_decay", "luck_weight", "equity_weight")
+_USUAL = {"cube_weight": 1, "rival_weight": 50}  # suspects too, but off by default
 _WRECKED_PR = 60  # greedy has about 35, and an untrained net 100 to 200
 _ENOUGH_GAMES = 2000  # for any sound run to be far better than that
 
@@ -23,9 +24,11 @@ class DivergedError(BgaiError):
 
 
 def _likely_cause(settings: Settings, stage: TrainingStage) -> tuple[str, float]:
-    """Of the settings in use up to `stage`, the one furthest above its default, and how many times that it is."""
+    """Of the settings in use up to `stage`, the one furthest above its usual value, and how many times that it is."""
     rates = list(_RATES.values())[: list(_RATES).index(stage) + 1]
-    ratios = {name: getattr(settings, name) / getattr(Settings, name) for name in (*rates, *_OTHER_SUSPECTS)}
+    usual = {name: getattr(Settings, name) for name in (*rates, *_OTHER_SUSPECTS)}
+    usual |= _USUAL if "exact_rate" in rates else {}
+    ratios = {name: getattr(settings, name) / value for name, value in usual.items()}
     name = max(ratios, key=ratios.__getitem__)
     return (name, ratios[name]) if ratios[name] > 1 else (rates[-1], 1)
 

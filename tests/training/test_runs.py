@@ -160,6 +160,11 @@ def test_a_run_that_loses_what_it_had_has_diverged():
     progress = Progress(games=9000, best_pr=3.0, strength={"pr": {"mean": 55.0}})
     with pytest.raises(DivergedError, match=r"after reaching 3\.0.*exact_rate = 0\.01"):
         check_result(Settings(games=1, exact_rate=0.01, grown_rate=1), "exact", progress, None)
+    for name in ("rival_weight", "cube_weight"):
+        with pytest.raises(DivergedError, match=f"{name} = 9000"):
+            check_result(Settings(games=1, exact_rate=0.01, **{name: 9000}), "exact", progress, None)
+        with pytest.raises(DivergedError, match="td_rate"):
+            check_result(Settings(games=1, **{name: 9000}), "td", progress, None)
     check_result(Settings(games=1), "exact", replace(progress, best_pr=50.0), None)
 
 
