@@ -23,7 +23,6 @@ helper, FLOAT = onnx.helper, onnx.TensorProto.FLOAT
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 BOARDS = random_boards(3, 1100)
-KERNEL_ROUNDING = 2e-3  # the most that 16 bits may cost through the shipped net's blocks, on boards this odd
 
 
 def settled(logits):
@@ -58,7 +57,7 @@ def shipped(tmp_path_factory):
 
 def test_the_shipped_nets_export_agrees_with_it_also_in_a_worker(shipped):
     net, exported = load_net(), pickle.loads(pickle.dumps(load_net(shipped)))
-    assert exported(BOARDS) == pytest.approx(net(BOARDS), abs=KERNEL_ROUNDING)
+    assert exported(BOARDS) == pytest.approx(settled(torch_module(net)(torch.from_numpy(encode(BOARDS)))), abs=2e-5)
     assert exported(BOARDS[:0]).shape == (0, 5)
     assert exported.info == read_info(shipped) == net.info
     rolls = rules.throw(np.random.default_rng(0), len(BOARDS))
@@ -103,7 +102,7 @@ def test_the_torch_module_is_a_copy_that_can_be_trained():
     net = load_net()
     module = torch_module(net)
     logits = module(torch.from_numpy(encode(BOARDS, module.inputs)))
-    assert settled(logits) == pytest.approx(net(BOARDS), abs=KERNEL_ROUNDING)
+    assert settled(logits) == pytest.approx(net(BOARDS), abs=2e-3)  # the kernel's 16 bits, on boards this odd
     logits.sum().backward()
     torch.optim.SGD(module.parameters(), 1).step()
     assert all(weight.grad is not None for weight in module.parameters())
