@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from bgai.rules.board import CHECKERS, Boards, board_at, result_of, turned
+from bgai.rules.board import CHECKERS, HOME_AND_BAR, Boards, board_at, in_contact, result_of, turned
 from bgai.rules.compiler import bare_kernel, inlined
 from bgai.rules.simd import Vector, bits, maximum, minimum, total
 
@@ -30,8 +30,7 @@ def invert(outcomes: Outcomes) -> Outcomes:
 def _most_to_lose(board: Vector) -> int:
     if total(maximum(board, 0)) < CHECKERS:
         return 1
-    mine, theirs = bits(board > 0), bits(board < 0)
-    return 3 if mine >> 19 or mine > theirs & -theirs else 2
+    return 3 if bits(board > 0) & HOME_AND_BAR or in_contact(board) else 2
 
 
 @bare_kernel

@@ -25,7 +25,7 @@ START[[1, 12, 17, 19]] = -2, -5, -3, -5
 START.flags.writeable = False
 
 _INT8 = np.dtype(np.int8)
-_HOME_AND_BAR = 0b1111111 << 19  # where a loser's checker makes it a backgammon
+HOME_AND_BAR = 0b1111111 << 19  # where a loser's checker makes it a backgammon
 _mirrored = shuffling([*reversed(range(SLOTS)), *range(SLOTS, BOARD_SIZE)])
 
 
@@ -50,7 +50,7 @@ def turned(board: Vector) -> Vector:
 def _points_lost(board: Vector) -> int:
     if total(maximum(board, 0)) < CHECKERS:
         return 1
-    return 3 if bits(board > 0) & _HOME_AND_BAR else 2
+    return 3 if bits(board > 0) & HOME_AND_BAR else 2
 
 
 @inlined
@@ -89,7 +89,7 @@ def _tally(boards: Boards, pips: NDArray[np.int64], off: NDArray[np.int64]) -> N
 
 
 @inlined
-def _in_contact(board: Vector) -> bool:
+def in_contact(board: Vector) -> bool:
     theirs = bits(board < 0)
     return theirs != 0 and bits(board > 0) > theirs & -theirs
 
@@ -97,14 +97,14 @@ def _in_contact(board: Vector) -> bool:
 @bare_kernel
 def _contact(boards: Boards, out: NDArray[np.bool_]) -> None:
     for i in range(len(boards)):
-        out[i] = _in_contact(board_at(boards, i))
+        out[i] = in_contact(board_at(boards, i))
 
 
 @bare_kernel
 def _races(boards: Boards) -> int:
     count = 0
     for i in range(len(boards)):
-        count += not _in_contact(board_at(boards, i))
+        count += not in_contact(board_at(boards, i))
     return count
 
 
