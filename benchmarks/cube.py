@@ -1,10 +1,14 @@
 """What the bot's doubles and takes lose in positions near a double, priced by GNU Backgammon at 2-ply.
 
-A net with a learned cube is also shown under Janowski's model, on the same positions.
+A net with a learned cube is also shown under Janowski's model, on the same positions. They come from the net's own
+games, so to compare two nets give both the same --keep folder, which also spares gnubg's time.
 """
 
 import argparse
+import json
+from functools import partial
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 from sampling import played_decisions
@@ -33,6 +37,9 @@ def in_a_match(position, rng):
             return situation
 
 
+GAMES = {"money": for_money, "match": in_a_match}
+
+
 def near_a_double(bot, stakes, count, seed):
     """`count` situations, each from a game of its own, and gnubg's three equities for each."""
     rng, found = np.random.default_rng(seed), []
@@ -44,6 +51,16 @@ def near_a_double(bot, stakes, count, seed):
         found += [pair for pair in zip(asked, cube_equities(asked), strict=True) if _within(pair[1][0], NEAR_A_DOUBLE)]
     situations, equities = zip(*found[:count], strict=True)
     return situations, np.array(equities)
+
+
+def kept(path, draw):
+    """The situations and equities in `path`, which `draw` fills the first time."""
+    if not path.exists():
+        situations, equities = draw()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps([[now.xgid, row] for now, row in zip(situations, equities.tolist(), strict=True)]))
+    ids, equities = zip(*json.loads(path.read_text()), strict=True)
+    return list(map(Situation.from_id, ids)), np.array(equities)
 
 
 def _within(value, limits):
@@ -64,13 +81,17 @@ def main():
     parser.add_argument("--positions", type=int, default=400, help="for money, and as many at match scores")
     parser.add_argument("--plies", type=int, nargs="+", default=[0, 2])
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--games", nargs="+", choices=GAMES, default=list(GAMES))
+    parser.add_argument("--keep", type=Path, help="a folder for the priced positions")
     options = parser.parse_args()
     bot = Bot.load(options.net)
     models = ({"learned": bot} if bot.net.with_cube else {}) | {"Janowski's": Bot(bot.net, Janowski())}
     print(f"Equity lost a position, over {options.positions} positions a row, ± one standard error.\n")
     print("| Game | Plies | Cube | Doubles | Takes | Together |\n|---|---|---|---|---|---|")
-    for number, (name, stakes) in enumerate({"money": for_money, "match": in_a_match}.items()):
-        situations, equities = near_a_double(bot, stakes, options.positions, [options.seed, number])
+    for name in options.games:
+        draw = partial(near_a_double, bot, GAMES[name], options.positions, [options.seed, list(GAMES).index(name)])
+        file = f"{name}-{options.positions}-{options.seed}.json"
+        situations, equities = kept(options.keep / file, draw) if options.keep else draw()
         for plies, model in product(options.plies, models):
             offers, answers = losses(models[model].cube_decisions(situations, plies), equities)
             both = offers + answers
