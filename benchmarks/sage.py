@@ -7,6 +7,7 @@ finished batch is kept, so a run of hours can be stopped and taken up again.
 """
 
 import argparse
+import hashlib
 import json
 import time
 from functools import partial, partialmethod
@@ -22,6 +23,7 @@ from bgai.arena.sage import Sage
 from bgai.arena.schedule import pairs_per_batch
 from bgai.engine.effort import LEVELS
 from bgai.game import Rules
+from bgai.net.checkpoint import resolve_checkpoint
 
 
 class Timed:
@@ -65,7 +67,8 @@ def main() -> None:
     parser.add_argument("--out", type=Path)
     options = parser.parse_args()
 
-    duel = {name: getattr(options, name) for name in ("checkpoint", "plies", "level", "length", "seed")}
+    duel = {name: getattr(options, name) for name in ("plies", "level", "length", "seed")}
+    duel["net"] = hashlib.sha256(resolve_checkpoint(options.checkpoint).read_bytes()).hexdigest()
     lines = options.out.read_text().splitlines() if options.out and options.out.exists() else []
     batches = [batch for batch in map(json.loads, lines) if batch["duel"] == duel]
     pairs = range(sum(len(batch["won"]) for batch in batches), (options.games + 1) // 2)
