@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from bgai.rules.board import CHECKERS, HOME_AND_BAR, Boards, board_at, in_contact, result_of, turned
+from bgai.rules.board import Boards, board_at, in_contact, points_lost, result_of, turned
 from bgai.rules.compiler import bare_kernel, inlined
-from bgai.rules.simd import Vector, bits, maximum, minimum, total
+from bgai.rules.simd import Vector, minimum
 
 Outcomes = NDArray[np.float32]
 
@@ -28,9 +28,8 @@ def invert(outcomes: Outcomes) -> Outcomes:
 
 @inlined
 def _most_to_lose(board: Vector) -> int:
-    if total(maximum(board, 0)) < CHECKERS:
-        return 1
-    return 3 if bits(board > 0) & HOME_AND_BAR or in_contact(board) else 2
+    points = points_lost(board)
+    return 3 if points == 2 and in_contact(board) else points
 
 
 @bare_kernel

@@ -25,7 +25,7 @@ START[[1, 12, 17, 19]] = -2, -5, -3, -5
 START.flags.writeable = False
 
 _INT8 = np.dtype(np.int8)
-HOME_AND_BAR = 0b1111111 << 19  # where a loser's checker makes it a backgammon
+_HOME_AND_BAR = 0b1111111 << 19  # where a loser's checker makes it a backgammon
 _mirrored = shuffling([*reversed(range(SLOTS)), *range(SLOTS, BOARD_SIZE)])
 
 
@@ -47,18 +47,18 @@ def turned(board: Vector) -> Vector:
 
 
 @inlined
-def _points_lost(board: Vector) -> int:
+def points_lost(board: Vector) -> int:
     if total(maximum(board, 0)) < CHECKERS:
         return 1
-    return 3 if bits(board > 0) & HOME_AND_BAR else 2
+    return 3 if bits(board > 0) & _HOME_AND_BAR else 2
 
 
 @inlined
 def result_of(board: Vector) -> int:
     if bits(board < 0) == 0:
-        return -_points_lost(board)
+        return -points_lost(board)
     if bits(board > 0) == 0:
-        return _points_lost(turned(board))
+        return points_lost(turned(board))
     return 0
 
 
