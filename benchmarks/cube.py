@@ -37,7 +37,7 @@ def in_a_match(position, rng):
             return situation
 
 
-GAMES = {"money": for_money, "match": in_a_match}
+STAKES = {"money": for_money, "match": in_a_match}
 
 
 def near_a_double(bot, stakes, count, seed):
@@ -81,15 +81,15 @@ def main():
     parser.add_argument("--positions", type=int, default=400, help="for money, and as many at match scores")
     parser.add_argument("--plies", type=int, nargs="+", default=[0, 2])
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--games", nargs="+", choices=GAMES, default=list(GAMES))
+    parser.add_argument("--stakes", nargs="+", choices=STAKES, default=list(STAKES))
     parser.add_argument("--keep", type=Path, help="a folder for the priced positions")
     options = parser.parse_args()
     bot = Bot.load(options.net)
     models = ({"learned": bot} if bot.net.with_cube else {}) | {"Janowski's": Bot(bot.net, Janowski())}
     print(f"Equity lost a position, over {options.positions} positions a row, ± one standard error.\n")
     print("| Game | Plies | Cube | Doubles | Takes | Together |\n|---|---|---|---|---|---|")
-    for name in options.games:
-        draw = partial(near_a_double, bot, GAMES[name], options.positions, [options.seed, list(GAMES).index(name)])
+    for name in options.stakes:
+        draw = partial(near_a_double, bot, STAKES[name], options.positions, [options.seed, list(STAKES).index(name)])
         file = f"{name}-{options.positions}-{options.seed}.json"
         situations, equities = kept(options.keep / file, draw) if options.keep else draw()
         for plies, model in product(options.plies, models):
