@@ -2,6 +2,7 @@
 
 A net with a learned cube is also shown under Janowski's model, on the same positions. They come from the net's own
 games, so to compare two nets give both the same --keep folder, which also spares gnubg's time.
+gnubg errs too, so --roll-out prices the largest disputes with it again, by the net's rollouts.
 """
 
 import argparse
@@ -16,9 +17,11 @@ from sampling import played_decisions
 from bgai import Bot, Position, Situation
 from bgai.arena.gnubg import cube_equities
 from bgai.engine.cube.model import Janowski
+from bgai.engine.rollout import Settings, roll_out
 
 NEAR_A_DOUBLE = (0.35, 1.1)  # gnubg's no-double equity
 WORTH_ASKING = (0.25, 1.2)  # the bot's at 0-ply: wider, so that its misjudged positions are not left out
+LARGE_DISPUTE = 0.03
 
 
 def for_money(position, rng):
@@ -67,12 +70,32 @@ def _within(value, limits):
     return limits[0] <= value <= limits[1]
 
 
-def losses(decisions, equities):
+def actions(decisions):
+    """[2, N] whether to double, and whether to take."""
+    return np.array([(each.double, each.take) for each in decisions]).T
+
+
+def losses(chosen, equities):
     """What each double or no-double gave up, and what each take or pass did."""
-    no_double, take, drop = equities.T
+    (doubles, takes), (no_double, take, drop) = chosen, equities.T
     doubled = np.minimum(take, drop)
-    offers = np.maximum(no_double, doubled) - np.where([each.double for each in decisions], doubled, no_double)
-    return offers, np.where([each.take for each in decisions], take, drop) - doubled
+    offers = np.maximum(no_double, doubled) - np.where(doubles, doubled, no_double)
+    return offers, np.where(takes, take, drop) - doubled
+
+
+def disputes(bot, situations, equities, games):
+    """What the bot at 0-ply and gnubg lose by rollouts, where gnubg charges the bot most."""
+    ours, (no_double, take, drop) = actions(bot.cube_decisions(situations, 0)), equities.T
+    gnubgs, charged = np.array([np.minimum(take, drop) > no_double, take < drop]), sum(losses(ours, equities))
+    rows, rolled = np.flatnonzero(charged > LARGE_DISPUTE), equities.copy()
+    for row in rows.tolist():
+        lines = roll_out(bot, situations[row], Settings(games, seed=row, stop_early=False, workers=1)).lines
+        rolled[row, :2] = [line.equity.mean for line in lines]
+    ours_lose, gnubgs_lose = (sum(losses(each, rolled))[rows].sum() for each in (ours, gnubgs))
+    return (
+        f"gnubg charges {charged.sum():.1f} in all, {charged[rows].sum():.1f} of it in {len(rows)} positions. "
+        f"There, by rollouts, the bot loses {ours_lose:.1f} and gnubg {gnubgs_lose:.1f}."
+    )
 
 
 def main():
@@ -83,22 +106,27 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--stakes", nargs="+", choices=STAKES, default=list(STAKES))
     parser.add_argument("--keep", type=Path, help="a folder for the priced positions")
+    parser.add_argument("--roll-out", type=int, metavar="GAMES", help="for each large dispute at 0-ply")
     options = parser.parse_args()
     bot = Bot.load(options.net)
     models = ({"learned": bot} if bot.net.with_cube else {}) | {"Janowski's": Bot(bot.net, Janowski())}
     print(f"Equity lost a position, over {options.positions} positions a row, ± one standard error.\n")
     print("| Game | Plies | Cube | Doubles | Takes | Together |\n|---|---|---|---|---|---|")
+    notes = []
     for name in options.stakes:
         draw = partial(near_a_double, bot, STAKES[name], options.positions, [options.seed, list(STAKES).index(name)])
         file = f"{name}-{options.positions}-{options.seed}.json"
         situations, equities = kept(options.keep / file, draw) if options.keep else draw()
         for plies, model in product(options.plies, models):
-            offers, answers = losses(models[model].cube_decisions(situations, plies), equities)
+            offers, answers = losses(actions(models[model].cube_decisions(situations, plies)), equities)
             both = offers + answers
             together = f"{both.mean():.4f} ± {both.std(ddof=1) / np.sqrt(len(both)):.4f}"
             print(
                 f"| {name} | {plies} | {model} | {offers.mean():.4f} | {answers.mean():.4f} | {together} |", flush=True
             )
+        if options.roll_out:
+            notes.append(f"\n{name}: {disputes(bot, situations, equities, options.roll_out)}")
+    print(*notes)
 
 
 if __name__ == "__main__":
