@@ -7,6 +7,7 @@ gnubg errs too, so --roll-out prices the largest disputes with it again, by the 
 
 import argparse
 import json
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -70,28 +71,32 @@ def _within(value, limits):
     return limits[0] <= value <= limits[1]
 
 
-def actions(decisions):
-    """[2, N] whether to double, and whether to take."""
-    return np.array([(each.double, each.take) for each in decisions]).T
+def repriced(decisions, equities):
+    """The same decisions with gnubg's equities."""
+    return [
+        replace(each, no_double=no_double, double_take=take, double_pass=drop)
+        for each, (no_double, take, drop) in zip(decisions, equities.tolist(), strict=True)
+    ]
 
 
-def losses(chosen, equities):
-    """What each double or no-double gave up, and what each take or pass did."""
-    (doubles, takes), (no_double, take, drop) = chosen, equities.T
-    doubled = np.minimum(take, drop)
-    offers = np.maximum(no_double, doubled) - np.where(doubles, doubled, no_double)
-    return offers, np.where(takes, take, drop) - doubled
+def losses(decisions, judged):
+    """[2, N] what each double or no-double gave up, and what each take or pass did."""
+    lost = [
+        (judge.loss_of("double" if made.double else "roll"), judge.loss_of("take" if made.take else "drop"))
+        for made, judge in zip(decisions, judged, strict=True)
+    ]
+    return np.reshape(lost, (-1, 2)).T
 
 
 def disputes(bot, situations, equities, games):
     """What the bot at 0-ply and gnubg lose by rollouts, where gnubg charges the bot most."""
-    ours, (no_double, take, drop) = actions(bot.cube_decisions(situations, 0)), equities.T
-    gnubgs, charged = np.array([np.minimum(take, drop) > no_double, take < drop]), sum(losses(ours, equities))
-    rows, rolled = np.flatnonzero(charged > LARGE_DISPUTE), equities.copy()
-    for row in rows.tolist():
-        lines = roll_out(bot, situations[row], Settings(games, seed=row, stop_early=False, workers=1)).lines
-        rolled[row, :2] = [line.equity.mean for line in lines]
-    ours_lose, gnubgs_lose = (sum(losses(each, rolled))[rows].sum() for each in (ours, gnubgs))
+    ours = bot.cube_decisions(situations, 0)
+    gnubgs = repriced(ours, equities)
+    charged = losses(ours, gnubgs).sum(axis=0)
+    rows = np.flatnonzero(charged > LARGE_DISPUTE).tolist()
+    settings = partial(Settings, games, stop_early=False, workers=1)
+    rolled = [roll_out(bot, situations[row], settings(seed=row)).cube for row in rows]
+    ours_lose, gnubgs_lose = (losses([each[row] for row in rows], rolled).sum() for each in (ours, gnubgs))
     return (
         f"gnubg charges {charged.sum():.1f} in all, {charged[rows].sum():.1f} of it in {len(rows)} positions. "
         f"There, by rollouts, the bot loses {ours_lose:.1f} and gnubg {gnubgs_lose:.1f}."
@@ -118,7 +123,8 @@ def main():
         file = f"{name}-{options.positions}-{options.seed}.json"
         situations, equities = kept(options.keep / file, draw) if options.keep else draw()
         for plies, model in product(options.plies, models):
-            offers, answers = losses(actions(models[model].cube_decisions(situations, plies)), equities)
+            decisions = models[model].cube_decisions(situations, plies)
+            offers, answers = losses(decisions, repriced(decisions, equities))
             both = offers + answers
             together = f"{both.mean():.4f} ± {both.std(ddof=1) / np.sqrt(len(both)):.4f}"
             print(
