@@ -14,10 +14,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from bgai.arena.gnubg import run_commands
+from bgai.arena.opponents.gnubg import run_commands
 from bgai.game import Match, Rules
 from bgai.records import read_match, write_mat
-from bgai.records.totals import GRADES
+from bgai.records.review.totals import GRADES
 
 REFERENCE_MATCHES = (
     "gnubg_export_7pt.mat",

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bgai.arena.gnubg import Gnubg
+from bgai.arena.opponents.gnubg import Gnubg
 from bgai.engine.bearoff import load_tables, with_bearoffs
 from bgai.engine.bearoff.build import CUBELESS, EXACT_HOMES, HOMES, build_tables, home_boards
 from bgai.net import load_net

@@ -16,7 +16,7 @@ import numpy as np
 from sampling import played_decisions
 
 from bgai import Bot, Position, Situation
-from bgai.arena.gnubg import cube_equities
+from bgai.arena.opponents.gnubg import cube_equities
 from bgai.engine.cube.model import Janowski
 from bgai.engine.rollout import Settings, roll_out
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from bgai import Bot, Position
 from bgai.arena import Decisions, rate, read_decisions
-from bgai.arena.gnubg import run_script
+from bgai.arena.opponents.gnubg import run_script
 
 # Only gnubg's own search is timed: no start-up, no socket, and CPU time, so none of its sleep. It sleeps 10 ms
 # whenever its worker thread has not finished at once, which an idle main thread on the same core prevents.

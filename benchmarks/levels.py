@@ -8,9 +8,9 @@ import numpy as np
 from bgai.engine.bot import Bot
 from bgai.game import Match, Rules
 from bgai.records import judge_all
-from bgai.records.totals import PR_SCALE
+from bgai.records.review.totals import PR_SCALE
 from bgai.rules import throw, throw_opening
-from bgai.web.opponents import LEVELS, Level
+from bgai.web.play.opponents import LEVELS, Level
 
 
 def errors_in_a_game(bot: Bot, level: Level, plies: int, rng: np.random.Generator) -> list[float]:

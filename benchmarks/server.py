@@ -22,8 +22,8 @@ import numpy as np
 
 from bgai.engine.bot import Bot
 from bgai.game import Match, Situation
-from bgai.web.opponents import LEVELS
-from bgai.web.server import warm_up
+from bgai.web.http.server import warm_up
+from bgai.web.play.opponents import LEVELS
 
 Reply = tuple[float, list[dict[str, Any]]]  # seconds, and the events
 

@@ -9,9 +9,9 @@ import time
 import torch
 
 from bgai.net import load_net
-from bgai.training.machine import tune_process
+from bgai.training.run.machine import tune_process
+from bgai.training.run.team import Team
 from bgai.training.settings import load_settings
-from bgai.training.team import Team
 from bgai.training.trainer import Trainer
 
 PARTS = ("play", "prune", "label", "learn")

@@ -1,4 +1,5 @@
 import ast
+from collections import Counter
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
@@ -6,7 +7,9 @@ import pytest
 
 import bgai
 
-LAYERS = "errors extras files rules game net engine arena records env training experiments web cli"
+PLUMBING = ["errors", "extras", "text", "files", "parallel"]
+LAYERS = [*PLUMBING, "rules", "game", "net", "engine", "arena", "records", "env", "training", "experiments"]
+LAYERS += ["web", "protocols", "cli"]
 PACKAGE = Path(bgai.__file__).parent
 MODULES = {
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
@@ -29,7 +32,7 @@ IMPORTS = {name: set(imported_modules(path)) for name, path in MODULES.items()}
 
 
 def depth(module):
-    return LAYERS.split().index(module.split(".")[1])
+    return LAYERS.index(module.split(".")[1])
 
 
 def test_layers_import_only_from_above():
@@ -53,3 +56,8 @@ def test_no_module_imports_itself_through_others():
         TopologicalSorter(IMPORTS).prepare()
     except CycleError as error:
         pytest.fail(" <- ".join(error.args[1]))
+
+
+def test_no_folder_hides_its_parts():
+    modules_in = Counter(path.parent for path in MODULES.values())
+    assert {folder.name: count for folder, count in modules_in.items() if count > 14} == {}

@@ -16,9 +16,9 @@ import typer
 
 import bgai
 from bgai.cli import COMMANDS, _application
-from bgai.web.opponents import Nets
-from bgai.web.server import create_app
-from bgai.web.store import Store
+from bgai.web.http.server import create_app
+from bgai.web.play.opponents import Nets
+from bgai.web.storage.store import Store
 
 RELEASED = Path(__file__).parent / "fixtures" / "released-surface.json"
 DOCUMENTED = ["bgai.errors.PositionError", "bgai.game.errors.IllegalPlayError", "bgai.cli.main"]  # and in no `__all__`

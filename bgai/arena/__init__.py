@@ -5,7 +5,7 @@ from bgai.arena.bot_agent import BotAgent
 from bgai.arena.decisions import Decisions, Rating, judge_decisions, rate, read_decisions
 from bgai.arena.duels import duel, duel_with_cube, play_matches
 from bgai.arena.games import Games
-from bgai.arena.gnubg import Gnubg
+from bgai.arena.opponents.gnubg import Gnubg
 from bgai.arena.results import DuelResult, Estimate, MatchesResult, log_duel
 
 __all__ = [

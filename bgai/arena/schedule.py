@@ -13,8 +13,8 @@ from bgai.arena.agents import Progress
 from bgai.arena.results import Pairs, Verdict
 from bgai.engine.effort import Effort
 from bgai.engine.sequential import Tally
-from bgai.engine.workers import Workers
 from bgai.errors import InputError
+from bgai.parallel.workers import Workers
 
 MAX_GAMES = 10_000_000
 _WORTH_WORKERS = 5.0  # seconds of work left; a worker needs about two to start

@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
-from bgai.cli.common import plain_text
 from bgai.errors import BgaiError
+from bgai.text import plain_text
 
 COMMANDS = (
     "train", "sweep", "compare", "eval", "export", "selfplay", "play", "hint", "rollout", "odds", "analyze", "serve",

@@ -5,9 +5,10 @@ from typing import Any
 
 from rich.text import Text
 
-from bgai.cli.common import console, plain_text
+from bgai.cli.common import console
 from bgai.game import Situation
-from bgai.game.board_text import board_text
+from bgai.game.drawings.text import board_text
+from bgai.text import plain_text
 
 
 def render_board(situation: Situation, *, names: Sequence[str] | None = None, **options: Any) -> Text:

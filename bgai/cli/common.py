@@ -1,7 +1,6 @@
 """Options and output shared by the commands."""
 
 import json
-import unicodedata
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -56,11 +55,6 @@ def chosen_effort(plies: int | None, level: str | None, seconds: float | None = 
 def console(*, stderr: bool = False) -> Console:
     """A console that never reads text as markup: style with `rich.text.Text`."""
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
-
-
-def plain_text(text: str) -> str:
-    """`text` without the control characters that a terminal would obey."""
-    return "".join("?" if unicodedata.category(letter) in ("Cc", "Cs") else letter for letter in text)
 
 
 def print_json(value: Any) -> None:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bgai.cli.columns import columns
-from bgai.cli.common import JsonOption, plain_text, print_json
+from bgai.cli.common import JsonOption, print_json
 from bgai.errors import InputError
+from bgai.text import plain_text
 
 if TYPE_CHECKING:
     from bgai.arena import Estimate

@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from bgai.cli.common import JsonOption, plain_text, print_json
+from bgai.cli.common import JsonOption, print_json
 from bgai.errors import InputError
+from bgai.text import plain_text
 
 app = typer.Typer()
 
@@ -35,7 +36,7 @@ def export(
         raise InputError(f"--out {out}: {out.parent} is not a folder that can be written to")
 
     from bgai.net import load_net, resolve_checkpoint
-    from bgai.net.onnx_file import is_onnx, read_onnx
+    from bgai.net.files.onnx_file import is_onnx, read_onnx
 
     file = resolve_checkpoint(checkpoint)
     if is_onnx(file):

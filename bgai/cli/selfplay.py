@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from bgai.cli.common import JsonOption, NetOption, PliesOption, plain_text, print_json
+from bgai.cli.common import JsonOption, NetOption, PliesOption, print_json
 from bgai.errors import InputError
+from bgai.text import plain_text
 
 app = typer.Typer()
 

@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
-from bgai.cli.common import MetOption, NetOption, console, plain_text
+from bgai.cli.common import MetOption, NetOption, console
 from bgai.errors import InputError
 from bgai.files import data_folder
+from bgai.text import plain_text
 
 app = typer.Typer()
 
@@ -35,10 +36,10 @@ def serve(
     import threading
     import webbrowser
 
-    from bgai.web.database import set_aside_if_damaged
-    from bgai.web.opponents import Nets
-    from bgai.web.server import LOOPBACK, create_app, create_server, listen, warm_up
-    from bgai.web.store import FILE_NAME, Store
+    from bgai.web.http.server import LOOPBACK, create_app, create_server, listen, warm_up
+    from bgai.web.play.opponents import Nets
+    from bgai.web.storage.database import set_aside_if_damaged
+    from bgai.web.storage.store import FILE_NAME, Store
 
     database = data_folder() / FILE_NAME
     if fresh and (kept := set_aside_if_damaged(database)):

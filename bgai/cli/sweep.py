@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from bgai.cli.common import JsonOption, plain_text, print_json
+from bgai.cli.common import JsonOption, print_json
 from bgai.cli.train.options import (
     ConfigOption,
     DeviceOption,
@@ -18,6 +18,7 @@ from bgai.cli.train.options import (
     overrides_of,
 )
 from bgai.errors import BgaiError, InputError
+from bgai.text import plain_text
 
 app = typer.Typer()
 

@@ -8,7 +8,7 @@ from bgai.env.batched import Env
 from bgai.env.observations import Observations, observe
 from bgai.env.table import Starts
 from bgai.errors import InputError
-from bgai.game.board_text import board_text
+from bgai.game.drawings.text import board_text
 from bgai.game.state import Act, State
 
 ILLEGAL_REWARD = -1.0  # as in PettingZoo's board games, where it also ends the episode

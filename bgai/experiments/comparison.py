@@ -17,7 +17,7 @@ from bgai.experiments.plots import plot_groups
 from bgai.experiments.runs import Run, find_runs
 from bgai.experiments.seeds import difference, over_seeds
 from bgai.files import write_atomically
-from bgai.net.checkpoint import PathLike
+from bgai.net.files.checkpoint import PathLike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

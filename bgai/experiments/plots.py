@@ -14,7 +14,7 @@ from bgai.experiments.runs import Curve, Run
 from bgai.experiments.seeds import over_seeds
 from bgai.extras import needing
 from bgai.files import write_atomically
-from bgai.net.checkpoint import PathLike
+from bgai.net.files.checkpoint import PathLike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

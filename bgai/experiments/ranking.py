@@ -10,7 +10,7 @@ from bgai.arena import Agent, BotAgent, Estimate, duel, duel_with_cube
 from bgai.arena.results import as_json
 from bgai.errors import InputError
 from bgai.net import list_checkpoints, resolve_checkpoint, shipped_path, total_trained
-from bgai.net.checkpoint import PathLike
+from bgai.net.files.checkpoint import PathLike
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from bgai.arena import NetAgent, duel, rate
 from bgai.arena.decisions import shipped_decisions
 from bgai.errors import InputError
 from bgai.net import CheckpointError, load_net, read_info
-from bgai.net.checkpoint import LATEST, PathLike
+from bgai.net.files.checkpoint import LATEST, PathLike
 from bgai.training.settings import Settings
 
 _GAMES_IF_UNMEASURED = 100

@@ -12,16 +12,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bgai.engine.workers import Worker, WorkerError, finished_among, worker_count
 from bgai.errors import BgaiError, InputError
 from bgai.net import CheckpointError, read_info
-from bgai.net.checkpoint import PathLike
-from bgai.training.bar import Bar
-from bgai.training.launch import is_shareable, train
-from bgai.training.run_folder import RunFolder, copies_of
+from bgai.net.files.checkpoint import PathLike
+from bgai.parallel.workers import Worker, WorkerError, finished_among, worker_count
+from bgai.training.run.folder import RunFolder, copies_of
+from bgai.training.run.launch import is_shareable, train
+from bgai.training.run.signals import stop_requests
 from bgai.training.schedule import budget_used
 from bgai.training.settings import DEFAULT_CONFIG, Settings, load_settings
-from bgai.training.signals import stop_requests
+from bgai.training.watch.bar import Bar
 
 MAX_RUNS = 1000
 _FAILURE = "failure.txt"

@@ -10,13 +10,13 @@ from numpy.typing import ArrayLike
 
 from bgai import rules
 from bgai.errors import PositionError
-from bgai.game.board_svg import board_svg
 from bgai.game.dice import Dice, as_dice, dice_to_play, format_dice
+from bgai.game.drawings.svg import board_svg
 from bgai.game.errors import IllegalPlayError
 from bgai.game.ids.gnubg import position_id
 from bgai.game.ids.pastes import read_id
-from bgai.game.matching import match_play
-from bgai.game.notation import format_steps
+from bgai.game.notation.matching import match_play
+from bgai.game.notation.text import format_steps
 from bgai.game.steps import Points, Step, steps_between, turned_round
 from bgai.rules import BAR, BOARD_SIZE
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from bgai.errors import PositionError
-from bgai.game.board_svg import board_svg
 from bgai.game.dice import Dice, as_dice
+from bgai.game.drawings.svg import board_svg
 from bgai.game.ids import gnubg, xg
 from bgai.game.ids.pastes import read_id
 from bgai.game.position import Position

@@ -1,6 +1,6 @@
 """Input encoding, the network and checkpoints. Only `model`, `custom` and `export` need torch."""
 
-from bgai.net.checkpoint import (
+from bgai.net.files.checkpoint import (
     CheckpointError,
     list_checkpoints,
     read_info,
@@ -8,8 +8,8 @@ from bgai.net.checkpoint import (
     shipped_path,
     total_trained,
 )
-from bgai.net.encoding import encode, input_size
-from bgai.net.features import FEATURES
+from bgai.net.inputs.encoding import encode, input_size
+from bgai.net.inputs.features import FEATURES
 from bgai.net.network import Net, load_net, random_net
 from bgai.net.pruner import Pruner
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bgai.errors import InputError
-from bgai.net.encoding import ENCODINGS, RAW, input_size
+from bgai.net.inputs.encoding import ENCODINGS, RAW, input_size
 
 KINDS = ("residual", "sigmoid")
 MAX_WIDTH, MAX_BLOCKS = 2048, 32

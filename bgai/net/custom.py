@@ -20,7 +20,7 @@ from torch import Tensor, nn
 
 from bgai.errors import BgaiError, InputError
 from bgai.net.architecture import OUTPUTS, Weights
-from bgai.net.checkpoint import (
+from bgai.net.files.checkpoint import (
     CUSTOM_FORMAT,
     CUSTOM_VERSION,
     CheckpointError,
@@ -30,7 +30,7 @@ from bgai.net.checkpoint import (
     resolve_checkpoint,
     tensor_bytes,
 )
-from bgai.net.encoding import Inputs, encode, input_names
+from bgai.net.inputs.encoding import Inputs, encode, input_names
 from bgai.net.model import PrunerModel
 from bgai.net.network import Net, load_net
 from bgai.net.pruner import Pruner

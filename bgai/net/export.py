@@ -15,11 +15,11 @@ from bgai.errors import InputError
 from bgai.extras import needing
 from bgai.files import write_atomically
 from bgai.net.architecture import OUTPUTS, PRUNER_SHAPES
-from bgai.net.checkpoint import PathLike
-from bgai.net.encoding import Inputs, encode, input_names
+from bgai.net.files.checkpoint import PathLike
+from bgai.net.files.onnx_file import CUBE, OnnxForward, is_onnx, metadata_of
+from bgai.net.inputs.encoding import Inputs, encode, input_names
 from bgai.net.model import Model
 from bgai.net.network import Net, load_net
-from bgai.net.onnx_file import CUBE, OnnxForward, is_onnx, metadata_of
 from bgai.rules import START, Boards, legal_plays, results, throw
 
 __all__ = ["export_onnx", "torch_module"]

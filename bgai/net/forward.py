@@ -16,8 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bgai.net.architecture import NORM_EPSILON, Architecture, Float32s, Weights
-from bgai.net.encoding import write_inputs
-from bgai.net.lanes import LANES
+from bgai.net.inputs.encoding import write_inputs
+from bgai.net.inputs.lanes import LANES
 from bgai.rules.board import Boards
 from bgai.rules.compiler import bare_kernel, inlined
 from bgai.rules.simd import (

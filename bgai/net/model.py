@@ -14,7 +14,7 @@ from bgai.net.architecture import (
     Architecture,
     Float32s,
 )
-from bgai.net.encoding import RAW, encode, input_size
+from bgai.net.inputs.encoding import RAW, encode, input_size
 from bgai.rules import ROLL_WEIGHTS, ROLLS, Boards
 
 

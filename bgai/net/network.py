@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from bgai.net.architecture import OUTPUTS, Architecture, Float32s, Weights
-from bgai.net.checkpoint import PathLike, read_checkpoint, resolve_checkpoint
 from bgai.net.errors import only_playable
+from bgai.net.files.checkpoint import PathLike, read_checkpoint, resolve_checkpoint
+from bgai.net.files.onnx_file import is_onnx, read_onnx
 from bgai.net.forward import IntegerForward
-from bgai.net.onnx_file import is_onnx, read_onnx
 from bgai.net.outcomes import Outcomes, settle
 from bgai.net.pruner import Pruner
 from bgai.rules.board import Boards, as_boards

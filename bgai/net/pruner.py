@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bgai.net.architecture import PRUNER_HIDDEN, PRUNER_LEAK, PRUNER_WIDTH, Float32s, Weights
-from bgai.net.encoding import encode
+from bgai.net.inputs.encoding import encode
 from bgai.rules.board import BAR, BOARD_SIZE, CHECKERS, SLOTS, Boards, as_boards, board_at, turned
 from bgai.rules.compiler import bare_kernel, inlined
 from bgai.rules.dice import Rolls, as_rolls

@@ -10,4 +10,4 @@ def __getattr__(name: str) -> Any:
     """Imported on first use, so that a typo in a setting is answered without waiting for numba."""
     if name not in __all__:
         raise AttributeError(f"module 'bgai.training' has no attribute {name!r}")
-    return getattr(import_module("bgai.training.launch"), name)
+    return getattr(import_module("bgai.training.run.launch"), name)

@@ -12,7 +12,7 @@ from bgai.engine.luck import expected
 from bgai.net import Pruner
 from bgai.net.architecture import OUTPUTS
 from bgai.rules import BOARD_SIZE, ROLL_WEIGHTS, ROLLS, Boards, has_contact
-from bgai.training.replay import label_type
+from bgai.training.learn.replay import label_type
 from bgai.training.selfplay import Round, lambda_returns
 from bgai.training.settings import Settings
 

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from bgai.engine.choice import Evaluator, equity
 from bgai.rules import BAR, BOARD_SIZE, CHECKERS, START, Boards, has_contact
-from bgai.training.replay import Replay
+from bgai.training.learn.replay import Replay
 
 _SEARCHED, _HARDEST = 4096, 96  # labels looked at in a round, and kept
 _BORNE_OFF_SHARE = 0.25  # of sides with a trapped checker: they were hit while bearing off

@@ -16,23 +16,23 @@ from bgai.net import CheckpointError, Net, Pruner
 from bgai.net.architecture import Architecture
 from bgai.net.custom import ModelSource
 from bgai.rules import Boards
-from bgai.training.custom_learner import CustomLearner
-from bgai.training.divergence import blaming_high_rates, check_result, not_finite
 from bgai.training.exact import exact_labels
-from bgai.training.learner import Arrays, Learner, weights_of
-from bgai.training.machine import find_device, tune_process
-from bgai.training.monitor import Monitor
-from bgai.training.progress import Figures, Tracker
+from bgai.training.learn.custom_learner import CustomLearner
+from bgai.training.learn.learner import Arrays, Learner, weights_of
+from bgai.training.learn.replay import Replay, label_type
 from bgai.training.rated_plays import RatedPlays, pruning_loss, rate_plays, sample_decisions
-from bgai.training.replay import Replay, label_type
-from bgai.training.run_folder import RunFolder, Start
+from bgai.training.run.divergence import blaming_high_rates, check_result, not_finite
+from bgai.training.run.folder import RunFolder, Start
+from bgai.training.run.machine import find_device, tune_process
+from bgai.training.run.progress import Figures, Tracker
+from bgai.training.run.signals import stop_requests
+from bgai.training.run.size import architecture_of
+from bgai.training.run.team import Team
 from bgai.training.schedule import TrainingStage, first_rate
 from bgai.training.selfplay import Round, play_round
 from bgai.training.settings import STRIP, Settings
-from bgai.training.signals import stop_requests
-from bgai.training.size import architecture_of
 from bgai.training.starts import Pool, hard_starts, new_games
-from bgai.training.team import Team
+from bgai.training.watch.monitor import Monitor
 
 _LEAST_GAMES = 32  # for a worker: below this, Python's overhead outweighs the kernels
 _RATED_SHARE = {"teach": 0.5, "td": 0.06, "exact": 0.2, "grown": 0.2}  # of a round's decisions

@@ -4,10 +4,10 @@ from datetime import timedelta
 
 from bgai.engine.bot import Bot
 from bgai.game import Situation
-from bgai.web import tutor
-from bgai.web.requests import Answer, NewDrill
-from bgai.web.store import Json, Store, timestamp
-from bgai.web.views import position_view, turn_view
+from bgai.web.http.requests import Answer, NewDrill
+from bgai.web.http.views import position_view, turn_view
+from bgai.web.play import tutor
+from bgai.web.storage.store import Json, Store, timestamp
 
 # How long a drill rests after no, one, two and more right answers in a row.
 RESTS = [timedelta(minutes=10), *(timedelta(days=days) for days in (1, 3, 7, 21, 60))]

@@ -8,12 +8,12 @@ from typing import cast
 from bgai.engine.bot import Bot
 from bgai.errors import InputError
 from bgai.records import GameReview, Weaknesses, add_verdicts, join_reviews, review_game, topics_of
-from bgai.records.shapes import REVIEW_VERSION
-from bgai.records.wording import xg_verdict
-from bgai.web import tutor
-from bgai.web.matches import HUMAN, Matches, folded
+from bgai.records.report.wording import xg_verdict
+from bgai.records.review.shapes import REVIEW_VERSION
+from bgai.web.play import tutor
 from bgai.web.refusals import Missing
-from bgai.web.store import Json, Store
+from bgai.web.storage.matches import HUMAN, Matches, folded
+from bgai.web.storage.store import Json, Store
 
 MOST_MISTAKES = 30  # under each topic of the weaknesses
 

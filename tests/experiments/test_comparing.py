@@ -9,7 +9,7 @@ from bgai.arena.curves import Curves
 from bgai.cli import main
 from bgai.experiments import Comparison, Group, compare
 from bgai.net import random_net
-from bgai.net.checkpoint import checkpoint_bytes
+from bgai.net.files.checkpoint import checkpoint_bytes
 from bgai.training.settings import Settings
 
 

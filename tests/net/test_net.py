@@ -14,8 +14,8 @@ from bgai import rules
 from bgai.engine.choice import Shortlist, choose, equity, expand, invert
 from bgai.net import Net, load_net, random_net
 from bgai.net.architecture import Architecture
-from bgai.net.encoding import RAW, encode
 from bgai.net.forward import IntegerForward
+from bgai.net.inputs.encoding import RAW, encode
 from bgai.net.model import Model
 from bgai.rules.simd import REGISTER_BYTES
 

@@ -8,8 +8,9 @@ import torch
 
 from bgai.cli import main
 from bgai.errors import BgaiError
-from bgai.training.machine import settle_formats
-from bgai.training.run_folder import Progress
+from bgai.training.run.folder import Progress
+from bgai.training.run.machine import settle_formats
+from bgai.training.run.size import out_of_memory_explained
 from bgai.training.schedule import affordable_exact_share, moment_at
 from bgai.training.settings import (
     Settings,
@@ -20,7 +21,6 @@ from bgai.training.settings import (
     read_config,
     with_changes,
 )
-from bgai.training.size import out_of_memory_explained
 
 
 def test_every_shipped_config_loads():
@@ -121,7 +121,7 @@ def test_formats_are_timed_again_only_on_another_kind_of_processor():
 
 
 def test_int16_is_chosen_only_where_it_can_run(monkeypatch):
-    monkeypatch.setattr("bgai.training.machine._seconds", lambda work: 1.0)
+    monkeypatch.setattr("bgai.training.run.machine._seconds", lambda work: 1.0)
     chosen = [settle_formats(Settings(games=1, width=width), Progress()) for width in (64, 68)]
     assert [settings.precision for settings in chosen] == ["int16", "float32"]
     assert with_changes(chosen[0], {"device": "cuda"}).precision == "auto"

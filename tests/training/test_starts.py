@@ -2,7 +2,7 @@ import numpy as np
 
 from bgai import Position
 from bgai.rules import START, check_boards, checkers_off, results
-from bgai.training.replay import LABEL, Replay
+from bgai.training.learn.replay import LABEL, Replay
 from bgai.training.starts import Pool, hard_starts, new_games, odd_starts
 
 

@@ -5,8 +5,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from web_helpers import CHROMIUM_FLAGS, FIREFOX, Player, serving
 
-from bgai.web.opponents import Nets
-from bgai.web.server import warm_up
+from bgai.web.http.server import warm_up
+from bgai.web.play.opponents import Nets
 
 PATIENCE = 90_000  # milliseconds
 

@@ -4,9 +4,9 @@ import pytest
 from web_helpers import START, xgid
 
 from bgai.engine.bot import Chances
+from bgai.engine.study.reasons import Candidate, play_reasons
 from bgai.game import Situation
-from bgai.web import tutor
-from bgai.web.reasons import Candidate, play_reasons
+from bgai.web.play import tutor
 
 EVEN = Chances(0.5, 0.1, 0, 0.1, 0)
 

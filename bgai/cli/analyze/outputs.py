@@ -11,12 +11,13 @@ from tempfile import TemporaryFile
 from typing import IO
 
 from bgai.cli.analyze.summary import show_review, show_totals, show_weaknesses
-from bgai.cli.common import plain_text, print_json
+from bgai.cli.common import print_json
 from bgai.errors import InputError
 from bgai.files import write_atomically
 from bgai.records import Record, Review, Weaknesses, match_date
-from bgai.records.cards import CARDS_HEADER, cards
-from bgai.records.report import PAGE_END, match_section, page_start
+from bgai.records.report.cards import CARDS_HEADER, cards
+from bgai.records.report.page import PAGE_END, match_section, page_start
+from bgai.text import plain_text
 
 _NAMES_SHOWN = 12
 

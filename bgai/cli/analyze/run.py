@@ -10,17 +10,17 @@ from pathlib import Path
 from tqdm import tqdm
 
 from bgai.cli.analyze.outputs import Outputs
-from bgai.cli.common import plain_text
 from bgai.engine.bearoff import load_tables
 from bgai.engine.bot import Bot
 from bgai.engine.effort import Effort
-from bgai.engine.workers import Workers
 from bgai.errors import InputError
 from bgai.game import Match
+from bgai.parallel.workers import Workers
 from bgai.records import Note, Record, RecordError, Review, add_verdicts, match_identity, review_match
-from bgai.records.reading import read_match_file
-from bgai.records.shapes import Answer, Remark
-from bgai.records.transcript import NoMatchError
+from bgai.records.formats.reading import read_match_file
+from bgai.records.formats.transcript import NoMatchError
+from bgai.records.review.shapes import Answer, Remark
+from bgai.text import plain_text
 
 _QUICK_JOB = 4  # so many files below 2-ply take less time than starting a process does
 _SUFFIXES = (".mat", ".txt", ".sgf", ".xg", ".xgp")

@@ -8,10 +8,12 @@ from rich.table import Table
 from rich.text import Text
 
 from bgai.cli.board import render_board
-from bgai.cli.common import console, plain_text
+from bgai.cli.common import console
 from bgai.game import Situation
-from bgai.records import Review, ReviewedDecision, WeaknessReport, wording
-from bgai.records.totals import shown_name, totals_by_player
+from bgai.records import Review, ReviewedDecision, WeaknessReport
+from bgai.records.report import wording
+from bgai.records.review.totals import shown_name, totals_by_player
+from bgai.text import plain_text
 
 _GRADE_STYLES = {"doubtful": "yellow", "bad": "dark_orange", "very bad": "bold red"}
 

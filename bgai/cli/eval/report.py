@@ -11,9 +11,9 @@ from rich.text import Text
 from bgai.arena import Agent, DuelResult, Estimate, MatchesResult, Rating
 from bgai.arena.results import Verdict
 from bgai.cli.columns import columns
-from bgai.cli.common import plain_text
 from bgai.cli.eval.plan import Plan
 from bgai.engine.effort import Effort
+from bgai.text import plain_text
 
 if TYPE_CHECKING:
     from bgai.experiments import Ranking

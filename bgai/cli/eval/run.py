@@ -24,8 +24,8 @@ from bgai.arena import (
 )
 from bgai.arena.agents import Progress
 from bgai.arena.decisions import shipped_decisions
-from bgai.arena.gnubg import Gnubg
-from bgai.arena.sage import Sage
+from bgai.arena.opponents.gnubg import Gnubg
+from bgai.arena.opponents.sage import Sage
 from bgai.cli.common import console, print_json
 from bgai.cli.eval import report
 from bgai.cli.eval.plan import Plan

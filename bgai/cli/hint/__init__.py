@@ -16,10 +16,10 @@ from bgai.cli.common import (
     SecondsOption,
     chosen_effort,
     console,
-    plain_text,
     print_json,
 )
 from bgai.errors import InputError
+from bgai.text import plain_text
 
 app = typer.Typer()
 
@@ -65,7 +65,7 @@ def hint(
     from bgai.cli.hint.stream import answer_stream
     from bgai.engine.bot import Bot
     from bgai.game import parse_dice
-    from bgai.records.reading import read_situation
+    from bgai.records.formats.reading import read_situation
 
     effort = chosen_effort(plies, level, seconds)
     changes = Changes(None if dice is None else parse_dice(dice), length, score, cube, owner, crawford)

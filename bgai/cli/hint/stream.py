@@ -6,13 +6,13 @@ import sys
 from dataclasses import replace
 from typing import Any
 
-from bgai.cli.common import plain_text
 from bgai.cli.hint.lines import batches
 from bgai.cli.hint.question import Changes
 from bgai.cli.hint.report import Studies, advice_json, advice_line, advise
 from bgai.engine.bot import Bot, Effort
 from bgai.errors import InputError
 from bgai.game import Situation, id_note, parse_dice
+from bgai.text import plain_text
 
 _BATCH = 512  # at 0-ply: enough to keep the net busy, and few enough that answers flow
 _ROLL_AFTER_ID = re.compile(r"(.{14,}?)[\s,;]+[(\[]?(\d\W?\d*)[)\]]?(?:\s*#.*)?")

@@ -93,7 +93,7 @@ def _new_session(
 ) -> "Session":
     from bgai.cli.play.session import BOT_NAME, Session
     from bgai.game import Match, Position, Rules
-    from bgai.records.reading import read_situation
+    from bgai.records.formats.reading import read_situation
 
     first = Position.nackgammon() if nackgammon else Position.start()
     if start is None:

@@ -15,7 +15,7 @@ from bgai.errors import InputError
 from bgai.game import Action, Play, UnreadablePlayError, format_dice
 from bgai.game.dice import read_dice
 from bgai.game.errors import quoted
-from bgai.records.shapes import CUBE_ACTIONS
+from bgai.records.review.shapes import CUBE_ACTIONS
 
 _SHORT = {
     "h": "hint", "m": "moves", "u": "undo", "b": "board", "q": "quit", "r": "roll", "d": "double", "t": "take",

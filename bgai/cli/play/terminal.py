@@ -7,10 +7,11 @@ from contextlib import AbstractContextManager
 
 from rich.text import Text
 
-from bgai.cli.common import console, plain_text
+from bgai.cli.common import console
 from bgai.cli.play.session import Session, last_left
 from bgai.cli.play.words import standing
 from bgai.errors import InputError
+from bgai.text import plain_text
 
 
 class Terminal:

@@ -3,8 +3,8 @@
 import re
 
 from bgai.game import LEVEL_NAMES, Action, Match, Play, Result, Situation, format_dice
-from bgai.records.wording import counted
 from bgai.rules import BAR
+from bgai.text import counted
 
 HELP = """\
 Type a play as from/to in the board's numbers:

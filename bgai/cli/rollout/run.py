@@ -8,7 +8,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from bgai.cli.board import render_board
-from bgai.cli.common import console, plain_text, print_json
+from bgai.cli.common import console, print_json
 from bgai.cli.rollout.report import leader, report, summary
 from bgai.engine.bearoff import load_tables
 from bgai.engine.bot import Bot
@@ -16,7 +16,8 @@ from bgai.engine.cube.table_files import TABLE_NAMES
 from bgai.engine.rollout import Rollout, Settings, extending, load_rollout, rolling_out, save_rollout
 from bgai.errors import InputError
 from bgai.game import parse_dice
-from bgai.records.reading import read_situation
+from bgai.records.formats.reading import read_situation
+from bgai.text import plain_text
 
 Results = Generator[Rollout, None, None]
 

@@ -46,7 +46,7 @@ def train(
         return
 
     from bgai.cli.train.summary import print_summary
-    from bgai.training import launch
+    from bgai.training.run import launch
 
     if summary := launch.train(config, out, init=init, starts=starts, model=model, resume=resume, **overrides):
         (print_json if as_json else print_summary)(summary)
@@ -59,6 +59,6 @@ def _listed(
 
     if not resume:
         return as_toml(run_values(config or DEFAULT_CONFIG, overrides, has_parent=bool(init), has_model=bool(model)))
-    from bgai.training.run_folder import RunFolder
+    from bgai.training.run.folder import RunFolder
 
     return as_toml(vars(with_changes(RunFolder(resume.expanduser()).read(header_only=True)[0], overrides)))

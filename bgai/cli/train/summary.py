@@ -4,8 +4,8 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from bgai.cli.common import plain_text
-from bgai.records.totals import rating_of
+from bgai.records.review.totals import rating_of
+from bgai.text import plain_text
 
 _GREEDY_PR = 35
 

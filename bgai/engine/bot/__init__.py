@@ -10,7 +10,7 @@ from bgai.engine.search.judgements import Chances, CubeDecision, RankedPlay
 from bgai.errors import InputError
 from bgai.game import LEVEL_NAMES, Action, Match, Situation
 from bgai.net import load_net
-from bgai.net.checkpoint import PathLike
+from bgai.net.files.checkpoint import PathLike
 
 __all__ = ["MAX_PLIES", "Bot", "Chances", "CubeDecision", "Effort", "RankedPlay"]
 

@@ -27,10 +27,10 @@ from bgai.engine.search.decided import with_certainties
 from bgai.engine.search.doubling import decide_cubes
 from bgai.engine.search.judgements import Chances, CubeDecision, RankedPlay
 from bgai.engine.search.lookahead import Search
-from bgai.engine.threads import thread_count
 from bgai.errors import InputError
 from bgai.game import Dice, Play, Position, Situation, as_dice
 from bgai.game.position import board_bytes, stacked_boards
+from bgai.parallel.threads import thread_count
 from bgai.rules import Boards, Rolls, check_boards
 from bgai.rules.board import any_race
 from bgai.rules.dice import as_rolls

@@ -17,8 +17,8 @@ from bgai.engine.search.doubling import margin
 from bgai.engine.search.judgements import CubeDecision, RankedPlay
 from bgai.engine.search.lookahead import OutOfTimeError, Search
 from bgai.engine.sequential import MIN_SAMPLES, Tally
-from bgai.engine.threads import in_threads, thread_count
 from bgai.game import Play, Situation
+from bgai.parallel.threads import in_threads, thread_count
 from bgai.rules import has_contact
 
 _GAMES_A_TASK = 36

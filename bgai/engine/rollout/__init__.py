@@ -15,9 +15,9 @@ from bgai.engine.playouts.games import Playouts, Results
 from bgai.engine.playouts.ledger import Average, Line
 from bgai.engine.rollout.progress import MAX_CANDIDATES, Progress, Rollout, Settings
 from bgai.engine.rollout.saved import load_rollout, save_rollout
-from bgai.engine.workers import Workers, worker_count
 from bgai.errors import InputError
 from bgai.game import Play, Situation
+from bgai.parallel.workers import Workers, worker_count
 
 __all__ = [
     "MAX_GAMES", "MAX_PLAYS", "Estimate", "Line", "Rollout", "Settings", "extending", "load_rollout", "roll_out",

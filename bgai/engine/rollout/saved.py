@@ -14,7 +14,7 @@ from bgai.engine.sequential import Tally
 from bgai.errors import BgaiError, InputError
 from bgai.files import decode_text, write_atomically
 from bgai.game import Position, Situation
-from bgai.net.checkpoint import PathLike
+from bgai.net.files.checkpoint import PathLike
 
 FORMAT = "bgai-rollout"
 VERSION = 1

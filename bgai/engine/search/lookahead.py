@@ -17,8 +17,8 @@ from bgai.engine.cube.exact import ExactBearoffs, make_exact
 from bgai.engine.cube.janowski import SEARCH_LEVELS, Floats
 from bgai.engine.cube.model import CubeModel, Janowski, after_cube_action
 from bgai.engine.cube.stakes import Prices
-from bgai.engine.threads import in_threads
 from bgai.net import Pruner
+from bgai.parallel.threads import in_threads
 from bgai.rules import BOARD_SIZE, CHECKERS, ROLL_COUNTS, ROLLS, Boards, checkers_off, distinct, has_contact
 
 # Nodes expanded at once. Each ply holds one such batch and its children, which bounds the memory.

@@ -1,0 +1,1 @@
+"""Other programs as opponents, to measure and never to teach."""

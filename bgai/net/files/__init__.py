@@ -1,0 +1,1 @@
+"""Nets on disk: checkpoints and ONNX files."""

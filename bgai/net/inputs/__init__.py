@@ -1,0 +1,1 @@
+"""What a net sees of a board."""

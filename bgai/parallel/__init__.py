@@ -1,0 +1,1 @@
+"""Spreading work over the cores. Nothing here is about backgammon."""

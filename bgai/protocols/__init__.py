@@ -1,0 +1,1 @@
+"""bgai as an engine for other programs."""

@@ -1,0 +1,1 @@
+"""Jellyfish .mat text."""

@@ -1,0 +1,83 @@
+"""From the bytes of a file to a match. The content decides the format."""
+
+import re
+import unicodedata
+from contextlib import suppress
+from pathlib import Path
+
+from bgai.errors import InputError, PositionError
+from bgai.files import decode_text
+from bgai.game import Situation, id_note
+from bgai.records.formats.mat.reader import read_mat
+from bgai.records.formats.replay import Record, replay
+from bgai.records.formats.sgf import SGF_START, read_sgf
+from bgai.records.formats.transcript import NoMatchError, RecordError
+from bgai.records.formats.xg.archive import SIGNATURE
+from bgai.records.formats.xg.reader import read_xg
+
+MAX_FILE_BYTES = 10_000_000
+_MOST_LINES = 500_000  # 10 MB of real games has under half as many
+
+_TOO_LARGE = f"the file is over {MAX_FILE_BYTES // 1_000_000} MB, too large for a match"
+_OTHER_FORMATS = {
+    b"{\\rtf": "this is an RTF document: open it in its editor and save it as plain text",
+    b"%PDF": "this is a PDF document: download the match itself, as .mat, .txt or .xg",
+    b"\xd0\xcf\x11\xe0": "this is a Word document: open it and save it as plain text",
+    b"PK\x03\x04": "this is a zip archive (unpack it) or a Word document (save it as plain text)",
+    b"\x1f\x8b": "this is a gzip archive: unpack it first",
+}
+_INVISIBLE = re.compile("[\x00\x1a\ufeff\u200b\u2060]|\x1b\\[[0-9;]*+m")  # and a terminal's colour codes
+_LINE_END = re.compile("[\x0b\x0c\x85\u2028\u2029]")
+_QUOTE_MARKS = re.compile(r"^(?:[ \t\xa0]{0,4}[>|])++[ \xa0]?", re.M)  # as a reply to an e-mail has them
+_QUOTED_ROW = re.compile(rf"{_QUOTE_MARKS.pattern}[ \t\xa0]*+(?:\d{{1,5}}[).]|\(?;[A-Z])", re.M)
+
+
+def read_match(content: bytes) -> Record:
+    """Read a .mat, .sgf, .xg or .xgp. A damaged match is returned with its `error`, up to the damage.
+
+    Raises `RecordError` if the content is no match at all.
+    """
+    if len(content) > MAX_FILE_BYTES:
+        raise RecordError(1, _TOO_LARGE)
+    for signature, advice in _OTHER_FORMATS.items():
+        if content[:64].lstrip(b"\xef\xbb\xbf \r\n").startswith(signature):
+            raise RecordError(1, advice)
+    if content.startswith(SIGNATURE):
+        return replay(read_xg(content))
+    text = unicodedata.normalize("NFC", _LINE_END.sub("\n", _INVISIBLE.sub("", decode_text(content))))
+    if not text or text.isspace():
+        raise RecordError(1, "the file is empty")
+    if _QUOTED_ROW.search(text):
+        text = _QUOTE_MARKS.sub("", text)
+    is_sgf = SGF_START.search(text) and re.search(r"\b(?:GM|FF)\s*\[\s*\d", text, re.I)
+    if text.count(";" if is_sgf else "\n") > _MOST_LINES:
+        raise RecordError(1, f"the file has over {_MOST_LINES:,} lines, too many for a match")
+    if transcript := read_sgf(text) if is_sgf else read_mat(text):
+        return replay(transcript)
+    with suppress(PositionError):
+        xgid = Situation.from_id(text).xgid
+        raise NoMatchError(1, f"this is one position, not a match file: ask for a hint on {xgid}")
+    raise NoMatchError(1, "this is not a match file: it has no games in .mat, .sgf or .xg form")
+
+
+def read_match_file(path: Path) -> Record:
+    """Reads no more than it takes to see that a file, or a pipe, is too large."""
+    try:
+        with path.open("rb") as file:
+            return read_match(file.read(MAX_FILE_BYTES + 1))
+    except OSError as error:
+        raise RecordError(1, f"cannot read the file: {error.strerror}") from None
+
+
+def read_situation(text: str) -> tuple[Situation, str | None]:
+    """What a command takes for an ID: a text that holds one, or the name of an .xgp file. And a note to show."""
+    if not text.strip().lower().endswith((".xgp", ".xg")):
+        return Situation.from_id(text), id_note(text)
+    try:
+        record = read_match_file(Path(text.strip()).expanduser())
+    except RecordError as error:
+        raise InputError(f"{text}: {error.message}") from None
+    if record.position is None:
+        raise InputError(f"{text}: {record.error.message if record.error else 'this is a match, not one position'}")
+    verdict = record.position_verdict
+    return record.position, verdict and f"By the file's analysis, XG ({verdict['level']}) says: {verdict['best']}"

@@ -1,0 +1,1 @@
+"""eXtreme Gammon's .xg and .xgp files."""

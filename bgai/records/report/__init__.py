@@ -1,0 +1,1 @@
+"""Reviews for people to read: phrases, the HTML page and flash cards."""

@@ -1,0 +1,1 @@
+"""Judging the decisions of a match, and adding them up."""

@@ -1,0 +1,133 @@
+"""Watching a run: when to measure it, and what the leader shows in TensorBoard and on the progress bar."""
+
+import time
+from dataclasses import asdict, astuple
+
+import numpy as np
+
+from bgai.arena import NetAgent
+from bgai.arena.decisions import shipped_decisions
+from bgai.net import Net
+from bgai.training.learn.learner import Learner
+from bgai.training.run.folder import RunFolder, Start
+from bgai.training.run.progress import Figures
+from bgai.training.run.team import Team
+from bgai.training.schedule import Moment
+from bgai.training.settings import as_toml
+from bgai.training.watch.bar import Bar, strength_words
+from bgai.training.watch.events import Events
+from bgai.training.watch.ladder import has_costly_duels, rungs_between
+from bgai.training.watch.showcase import pictures
+from bgai.training.watch.strength import BASELINES, Measurement, Strength
+
+_STAGE_NAMES = {"teach": "copying", "td": "TD(λ)", "exact": "exact targets", "grown": "exact targets, grown"}
+_CURVE_POINTS = 500
+_LONGEST_SILENCE = 30  # seconds between points on the training curves
+_RESULTS = ("strength/pr", "vs_shipped/adjusted_points_per_game", "vs_greedy/win_rate", "speed/cpu_hours")
+_INTERVAL_CURVES = (
+    "strength/pr",
+    *(f"vs_{name}/adjusted_points_per_game" for name in ("shipped", "earlier")),
+    *(f"vs_{name}/{figure}" for name in BASELINES for figure in ("win_rate", "gammon_rate")),
+)
+
+
+class Monitor:
+    """Every worker has one, and helps to measure. Only the leader's, which has the folder, writes anything."""
+
+    def __init__(self, start: Start, team: Team, folder: RunFolder | None, moment: Moment, *, quiet: bool) -> None:
+        self._settings, self._progress, self._folder = start.settings, start.progress, folder
+        self._strength = Strength(start.settings, start.progress, team) if start.settings.eval_share else None
+        self._unlogged: list[tuple[float, ...]] = []
+        self._logged_at = (moment.done, start.progress.seconds, start.progress.games)
+        self._speed, self._events = 0.0, None
+        if folder:
+            self._events = Events(folder.path, start.progress.games, start.progress.event_bytes)
+            self._events.add_text("settings", f"```\n{as_toml(asdict(start.settings))}```", start.progress.games)
+            self._events.add_settings(asdict(start.settings) | {"model": start.progress.model or ""}, _RESULTS)
+            self._events.add_interval_charts(_INTERVAL_CURVES)
+        self._bar, self._hidden = Bar(0, hidden=True), quiet or not folder
+
+    def prepare(self) -> None:
+        """The bar starts only now, or its estimate of the time left would count the start-up."""
+        if self._strength:
+            self._strength.prepare()
+        self._bar = Bar(self._logged_at[0], hidden=self._hidden)
+
+    def measure(self, learner: Learner, *, last: bool) -> None:
+        """Measure the net if the run has passed a rung of the ladder, or has ended. The last step is its budget."""
+        progress, began = self._progress, time.perf_counter()
+        games = min(progress.games, self._settings.games or progress.games)
+        steps = rungs_between(progress.measured, games)
+        if last and games > max([progress.measured, *steps]):
+            steps.append(games)
+        if not steps:
+            return
+        progress.measured = steps[-1]
+        if self._events:
+            for step in steps:
+                self._events.add_scalar("speed/cpu_hours", progress.cpu_seconds / 3600, step)
+        if not self._strength:
+            return
+        costly = [step for step in steps if has_costly_duels(step) or (last and step == games)]
+        net = learner.net(integer=True)
+        found = self._strength.measure(net, steps[-1], lambda: self._earlier(learner), costly=bool(costly), last=last)
+        if found:
+            for step in steps:
+                self._log_strength(net, found, step, costly=step in costly)
+            progress.strength = found.record(progress.games, progress.strength)
+            progress.best_pr = min(found.rating.pr, np.inf if progress.best_pr is None else progress.best_pr)
+            spent = progress.measuring_seconds
+            spent["all"] = spent.get("all", 0) + time.perf_counter() - began
+
+    def _earlier(self, learner: Learner) -> Net | None:
+        path = self._folder and self._folder.checkpoint_nearest(self._progress.games / 2)
+        return learner.load(path) if path else None
+
+    def _log_strength(self, net: Net, found: Measurement, step: int, *, costly: bool) -> None:
+        assert self._events is not None
+        self._events.add_rating("strength", found.rating, step)
+        self._events.add_scalar("strength/openings_shared", found.openings_shared, step)
+        self._events.add_text("openings", found.openings, step)
+        for name, result in found.duels.items():
+            if costly or name in BASELINES:
+                self._events.add_result(f"vs_{name}", result, step)
+        if costly:
+            for name, png in pictures(NetAgent(net), shipped_decisions(), found.lost):
+                self._events.add_picture(f"boards/{name}", png, step)
+
+    def show_round(self, moment: Moment, figures: Figures) -> None:
+        if not self._events:
+            return
+        progress, (done, seconds, games) = self._progress, self._logged_at
+        self._unlogged.append(astuple(figures))
+        waited = progress.seconds - seconds
+        due = moment.done == 1 or waited > _LONGEST_SILENCE or (moment.done - done > 1 / _CURVE_POINTS and waited > 1)
+        if due and progress.games > games:
+            for tag, value in self._curves(moment.rate, Figures(*np.sum(self._unlogged, axis=0)), waited).items():
+                self._events.add_scalar(tag, value, progress.games)
+            self._unlogged, self._logged_at = [], (moment.done, progress.seconds, progress.games)
+        words = [f"{progress.games:,} games", f"{self._speed:,.0f}/s", _STAGE_NAMES[moment.stage]]
+        self._bar.show(moment.done, words + strength_words(progress.strength))
+
+    def _curves(self, rate: float, sums: Figures, seconds: float) -> dict[str, float]:
+        self._speed = sums.games / seconds
+        curves = {
+            "train/loss": sums.loss / sums.rounds,
+            "train/learning_rate": rate,
+            "speed/games_per_second": self._speed,
+            "games/plies": sums.plies / sums.games,
+            "games/gammon_share": sums.gammons / sums.games,
+        }
+        if self._settings.pruner:
+            curves["train/pruning_loss"] = sums.pruning_loss / sums.rounds
+        if sums.labels:
+            curves["speed/labels_per_second"] = sums.labels / seconds
+            curves["train/label_surprise"] = sums.label_surprise / sums.rounds
+        return curves
+
+    def note_save(self) -> None:
+        if self._events:
+            self._progress.event_bytes = self._events.lengths()
+
+    def close(self) -> None:
+        self._bar.close()

@@ -1,0 +1,1 @@
+"""The server: its routes, and what it accepts and shows."""

@@ -1,0 +1,1 @@
+"""Playing against the bot: opponents, dice, turns and the tutor."""

@@ -1,0 +1,124 @@
+"""Advice: what the engine thinks of a position or of a decision, with plays to draw and reasons to read."""
+
+import numpy as np
+
+from bgai.engine.bot import Bot, Chances, CubeDecision, RankedPlay
+from bgai.engine.choice import invert
+from bgai.engine.study import cube_points
+from bgai.engine.study.reasons import Candidate, cube_reasons, play_reasons
+from bgai.errors import InputError
+from bgai.game import Situation
+from bgai.records import grade, judge
+from bgai.records.review.judging import Made
+from bgai.records.review.shapes import CUBE_ACTIONS, CubeChoice, Decision
+from bgai.web.http.views import position_view, steps_view
+from bgai.web.storage.store import Json
+
+Answer = list[RankedPlay] | CubeDecision
+
+PLIES = 2  # of the tutor, reviews and drills
+CUBE_CHOICES: dict[str, CubeChoice] = {
+    "no double": "no_double",
+    "no redouble": "no_double",
+    "double": "double",
+    "redouble": "double",
+    "take": "take",
+    "pass": "pass",
+    "beaver": "beaver",
+}
+
+
+def check_running(situation: Situation) -> None:
+    if situation.position.result:
+        raise InputError("this game is over: one side has borne off every checker")
+
+
+def analysis(bot: Bot, situation: Situation, plies: int, most: int) -> Json:
+    """The `most` best plays, or before the roll the cube decision."""
+    check_running(situation)
+    answer = bot.rank_plays(situation, plies) if situation.dice else bot.cube_decision(situation, plies)
+    return advice(bot, situation, answer, most) | {"plies": plies}
+
+
+def advice(bot: Bot, situation: Situation, answer: Answer, most: int, made: Made | None = None) -> Json:
+    """The bot's answer as the API shows it. What was `made`, if anything, is judged by it."""
+    shown: Json = {"position": position_view(situation), "options": [], "cube": None}
+    if isinstance(answer, CubeDecision):
+        shown |= _cube(bot, situation, answer)
+        error = answer.loss_of(CUBE_ACTIONS[made]) if isinstance(made, str) else None
+    else:
+        shown |= _plays(answer, most, made)
+        error = next((each.loss for each in answer if each.play == made), None)
+    if error is not None:
+        shown |= {"made": str(made).replace("_", " ").capitalize() if isinstance(made, str) else str(made)}
+        shown |= {"error": error, "grade": grade(error)}
+    return shown
+
+
+def _plays(ranked: list[RankedPlay], most: int, made: Made | None) -> Json:
+    options = [
+        each.to_dict()
+        | {"label": str(each.play), "steps": steps_view(each.play), "outcomes": each.outcomes}
+        | ({"made": each.play == made} if made else {})
+        for place, each in enumerate(ranked)
+        if place < most or each.play == made
+    ]
+    rivals = [("the play made", each) for each in ranked[1:] if each.play == made]
+    rivals += [("the second best", each) for each in ranked[1:2]]
+    pair = [Candidate(name, each.play, each.outcomes) for name, each in [("the best play", ranked[0]), *rivals[:1]]]
+    return {"options": options, "outcomes": ranked[0].outcomes, "reasons": play_reasons(*pair) if rivals else []}
+
+
+def _cube(bot: Bot, situation: Situation, decision: CubeDecision) -> Json:
+    cube = decision.to_dict()
+    chances = Chances(*invert(np.array([decision.outcomes]))[0].tolist()) if situation.doubled else decision.outcomes
+    return {
+        "cube": cube,
+        "cube_points": cube_points(bot, situation.replace(doubled=False), decision).to_dict(),
+        "outcomes": chances,
+        "reasons": cube_reasons(bot, situation, cube, chances),
+    }
+
+
+def read_choice(situation: Situation, text: str) -> Made:
+    """A play in any notation, or a cube action in words."""
+    check_running(situation)
+    if situation.dice:
+        return situation.position.parse_play(text, situation.dice)
+    if not (situation.doubled or situation.may_double):
+        raise InputError(f"there is nothing to decide: {situation.cube_refusal}")
+    answers = ["take", "pass", *["beaver"] * situation.beavers] if situation.doubled else ["no_double", "double"]
+    choice = CUBE_CHOICES.get(text.strip().lower())
+    if choice is None or choice not in answers:
+        raise InputError(f"the choice here is one of: {', '.join(answers).replace('_', ' ')}")
+    return choice
+
+
+def judgement(bot: Bot, situation: Situation, made: Made) -> Json:
+    return illustrated(bot, judge(bot, situation, made, PLIES))
+
+
+def objection(bot: Bot, situation: Situation, made: Made, threshold: float) -> Json | None:
+    """The judgement of a decision that costs `threshold` or more."""
+    decision = judge(bot, situation, made, PLIES)
+    return illustrated(bot, decision, "your play") if decision["error"] >= threshold else None
+
+
+def illustrated(bot: Bot, decision: Decision, subject: str = "the play made") -> Json:
+    """A judged decision in the shape of an analysis. Only a mistake is explained."""
+    situation = Situation.from_id(decision["xgid"])
+    options = sorted(decision["options"], key=lambda option: option["loss"])
+    advice: Json = {**decision, "position": position_view(situation), "options": [], "reasons": []}
+    advice["outcomes"] = options[0]["outcomes"] if options else None
+    if situation.dice:
+        plays = [situation.position.parse_play(option["label"], situation.dice) for option in options]
+        advice["options"] = [{**option, "steps": steps_view(play)} for option, play in zip(options, plays, strict=True)]
+        made = next((index for index, option in enumerate(options) if option["made"]), None)
+        if decision["grade"] and made:
+            pair = (("the best play", 0), (subject, made))
+            advice["reasons"] = play_reasons(
+                *(Candidate(name, plays[i], Chances(*options[i]["outcomes"])) for name, i in pair)
+            )
+    elif decision["grade"] and decision["cube"]:
+        advice["reasons"] = cube_reasons(bot, situation, decision["cube"], Chances(*advice["outcomes"]))
+    return advice

@@ -1,0 +1,1 @@
+"""The browser's matches, reviews and drills on disk."""

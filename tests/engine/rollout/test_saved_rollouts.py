@@ -1,0 +1,124 @@
+import json
+import signal
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from engine_examples import home, shipped_bot
+
+from bgai import Bot, Situation
+from bgai.cli import main
+from bgai.engine import rollout
+from bgai.engine.rollout import Settings, extending, load_rollout, roll_out, save_rollout
+from bgai.errors import InputError
+from bgai.net import random_net
+
+BOT = shipped_bot()
+RACE = home({8: 2, 6: 2, 4: 2}, {9: 1, 6: 3, 4: 2})
+RELEASED = Path(__file__).parents[2] / "fixtures" / "rollout-v1.json"
+
+
+def figures(result):
+    return [figure for line in result.lines for figure in (line.games, *line.equity, *line.loss, *line.outcomes)]
+
+
+def run(capsys, *words):
+    status = main(["rollout", *map(str, words), "--workers", "1", "--json"])
+    out, err = capsys.readouterr()
+    return status, json.loads(out) if out else err
+
+
+@pytest.mark.parametrize("situation", [Situation(RACE, (2, 1)), Situation(RACE, length=7, score=(1, 3))])
+def test_an_extended_rollout_is_the_one_that_ran_straight_through(tmp_path, situation):
+    settings = Settings(50, seed=4, workers=1)
+    first = roll_out(BOT, situation, settings)
+    save_rollout(tmp_path / "kept", first)
+    assert load_rollout(tmp_path / "kept") == first
+    *_, extended = extending(BOT, load_rollout(tmp_path / "kept"), 120, workers=1)
+    assert figures(extended) == pytest.approx(figures(roll_out(BOT, situation, replace(settings, games=120))))
+    assert extended.games > first.games == first.so_far.ledger.played
+
+
+def test_a_clear_rollout_goes_on_only_without_the_early_stop_and_then_with_every_play():
+    situation = Situation(home({6: 1, 5: 1, 2: 1, 1: 1}, {3: 2, 1: 2}), (2, 1))
+    clear = roll_out(BOT, situation, Settings(500, top=3, workers=1))
+    assert list(extending(BOT, clear, 600)) == [clear]
+    *_, longer = extending(BOT, clear, 150, stop_early=False, workers=1)
+    assert [line.games for line in longer.lines] == [150] * 3
+
+
+def test_another_net_or_table_may_show_a_rollout_but_not_add_to_it():
+    begun = roll_out(BOT, Situation(RACE, length=7, score=(1, 3)), Settings(4, workers=1))
+    for other in (Bot(random_net()), Bot(BOT.net, met="kazaross-xg2")):
+        assert list(extending(other, begun)) == [begun]
+        with pytest.raises(InputError, match=r"only with the net and match equity table \(bgai\)"):
+            next(extending(other, begun, 8))
+
+
+def test_the_command_keeps_what_ctrl_c_cut_short_and_finishes_it(capsys, monkeypatch, tmp_path):
+    def play_until_interrupted(playouts, task):
+        if task[1][0].start:
+            signal.default_int_handler(signal.SIGINT, None)
+        return play(playouts, task)
+
+    play, file = rollout._play, tmp_path / "kept.json"
+    words = [Situation(RACE, length=7).xgid, "--games", 72, "--seed", 3, "--met", "kazaross-xg2"]
+    with monkeypatch.context() as patch:
+        patch.setattr(rollout, "_play", play_until_interrupted)
+        assert run(capsys, *words, "--save", file)[0] == 130
+    assert load_rollout(file).games == 36
+    assert run(capsys, "--resume", file) == run(capsys, *words)
+    assert run(capsys, "--resume", file, "--games", 80)[1]["games"] == load_rollout(file).games == 80
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_first_format_still_opens(capsys, tmp_path, encoding):
+    (file := tmp_path / "kept.json").write_text(RELEASED.read_text(), encoding, newline="\r\n")
+    status, report = run(capsys, "--resume", file)
+    assert (status, report["games"], report["seed"]) == (0, 40, 2)
+    assert [(play["play"], round(play["equity"], 4)) for play in report["plays"]] == [
+        ("5/3 1/off", -0.126),
+        ("6/4 1/off", -0.1344),
+    ]
+    assert file.read_text(encoding) == RELEASED.read_text()  # no games were added, so it was not rewritten
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"version": 2}, "upgrade"),
+        ({"format": "bgai-match"}, "not a saved bgai rollout"),
+        ({"lead": []}, "damaged"),
+        ({"running": []}, "damaged"),
+        ({"plays": []}, "damaged"),
+        ({"plain": [[1, 0, 0]]}, "damaged"),
+        ({"equity": [[0, 0, 0]] * 2}, "damaged"),
+        ({"sums": [[float("nan")] * 6] * 2}, "damaged"),
+        ({"settings": {"games": 1.5}}, "whole numbers"),
+        ({"situation": None}, "damaged"),
+        (None, "not all of one"),
+    ],
+)
+def test_a_bad_file_gets_one_line_and_is_left_alone(capsys, tmp_path, change, cause):
+    text = RELEASED.read_text()
+    (file := tmp_path / "kept.json").write_text(text := json.dumps(json.loads(text) | change) if change else text[:200])
+    status, message = run(capsys, "--resume", file)
+    assert (status, message.count("\n"), file.read_text()) == (1, 1, text)
+    assert cause in message
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ([], "give an ID"),
+        ([RACE.id, "--save", RELEASED], "exists"),
+        ([RACE.id, "--resume", RELEASED], "keeps the rollout's own"),
+        (["--resume", RELEASED, "--seed", 0], "keeps the rollout's own"),
+        (["--resume", "nowhere.json"], "nowhere.json"),
+        ([RACE.id, "--save", "no/such/folder.json"], "folder.json"),
+    ],
+)
+def test_bad_requests_get_one_line(capsys, words, cause):
+    status, message = run(capsys, *words)
+    assert (status, message.count("\n")) == (1, 1)
+    assert cause in message

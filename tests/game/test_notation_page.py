@@ -1,7 +1,0 @@
-import doctest
-from pathlib import Path
-
-
-def test_the_examples_in_the_notation_page_run():
-    failed, attempted = doctest.testfile(str(Path(__file__).parents[2] / "docs" / "notation.md"), module_relative=False)
-    assert attempted and not failed

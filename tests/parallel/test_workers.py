@@ -1,0 +1,121 @@
+import itertools
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+import time
+from functools import partial
+
+import pytest
+
+from bgai.errors import BgaiError, InputError
+from bgai.parallel.workers import WorkerError, Workers
+
+
+class TwoPartError(BgaiError):
+    def __init__(self, line, cause):
+        super().__init__(f"line {line}: {cause}")
+
+
+def slow_first(pid, task):
+    time.sleep(0.3 if task == 0 else 0)
+    return pid, task, os.environ.get("OPENBLAS_NUM_THREADS")
+
+
+def fail_on_three(_, task):
+    if task == 3:
+        raise InputError("three")
+    return task
+
+
+def fail_oddly(_, task):
+    raise TwoPartError(task, "odd")
+
+
+def die(*_):
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def nap(_, seconds):
+    time.sleep(seconds)
+    return seconds
+
+
+def test_answers_keep_their_order_and_each_process_keeps_its_state():
+    with Workers(os.getpid, 2) as workers:
+        answers = list(workers.map(slow_first, range(20))) + list(workers.map(slow_first, [20]))
+    pids, tasks, threads = zip(*answers, strict=True)
+    assert tasks == tuple(range(21))
+    assert len(set(pids) - {os.getpid()}) == 2
+    assert set(threads) == {"1"}
+    assert not multiprocessing.active_children()
+
+
+def test_one_worker_is_this_process():
+    assert list(Workers(lambda: 10, 1).map(lambda ten, task: ten + task, [1, 2])) == [11, 12]
+
+
+def test_endless_tasks_can_be_left_without_spoiling_the_next_map():
+    with Workers(int, 2) as workers:
+        assert next(workers.map(nap, itertools.chain([0], itertools.repeat(600)))) == 0
+        assert list(workers.map(nap, [0.01, 0.02, 0.03])) == [0.01, 0.02, 0.03]
+
+
+def test_an_error_arrives_in_its_place():
+    with Workers(int, 2) as workers:
+        answers = workers.map(fail_on_three, range(9))
+        assert [next(answers) for _ in range(3)] == [0, 1, 2]
+        with pytest.raises(InputError, match="three"):
+            next(answers)
+        with pytest.raises(BgaiError, match="line 7: odd"):
+            list(workers.map(fail_oddly, [7]))
+
+
+def test_a_failed_setup_is_reported():
+    with Workers(partial(fail_on_three, None, 3), 2) as workers, pytest.raises(InputError, match="three"):
+        list(workers.map(nap, [0]))
+
+
+def test_a_killed_worker_is_reported():
+    with Workers(int, 2) as workers, pytest.raises(WorkerError, match="killed by signal 9"):
+        list(workers.map(die, [0]))
+
+
+@pytest.mark.parametrize("count", [0, -1, 10_000])
+def test_a_silly_count_is_refused(count):
+    with pytest.raises(InputError, match="number of workers"):
+        Workers(int, count)
+
+
+SLEEPERS = """
+import os, time
+from bgai.parallel.workers import Workers
+
+def sleep(*_):
+    os.write(1, b"asleep\\n")
+    time.sleep(600)
+
+if __name__ == "__main__":
+    try:
+        with Workers(int, 2) as workers:
+            list(workers.map(sleep, range(2)))
+    except KeyboardInterrupt:
+        pass
+"""
+
+
+@pytest.mark.parametrize(("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGKILL)])
+def test_workers_end_quietly_on_ctrl_c_and_with_a_killed_parent(tmp_path, send, number):
+    (tmp_path / "sleepers.py").write_text(SLEEPERS)
+    parent = subprocess.Popen(
+        [sys.executable, tmp_path / "sleepers.py"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background shell job ignores it
+    )
+    assert [parent.stdout.readline() for _ in range(2)] == [b"asleep\n"] * 2
+    send(parent.pid, number)
+    assert parent.communicate(timeout=60) == (b"", b"")  # the pipes close only when every worker has gone
