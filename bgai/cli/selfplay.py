@@ -40,7 +40,7 @@ def selfplay(
 
     from bgai.engine.bot import Bot
     from bgai.env.offline import self_play, write_games
-    from bgai.env.table import OPENINGS, read_starts
+    from bgai.env.starts import OPENINGS, read_starts
     from bgai.game import read_positions
 
     boards, opening = read_starts(starts if starts in OPENINGS else read_positions(Path(starts).expanduser()))

@@ -5,13 +5,12 @@ from typing import Any
 
 from bgai.env.actions import ACTIONS, DOUBLE, DROP, PASS, ROLL, TAKE, describe
 from bgai.env.batched import Env, PlayEnv
-from bgai.env.observations import FEATURES
 from bgai.env.offline import read_games
 from bgai.env.policy import as_agent
 from bgai.game.state import Act
 
 __all__ = [
-    "ACTIONS", "DOUBLE", "DROP", "FEATURES", "PASS", "ROLL", "TAKE", "Act", "Env", "PlayEnv", "as_agent", "describe",
+    "ACTIONS", "DOUBLE", "DROP", "PASS", "ROLL", "TAKE", "Act", "Env", "PlayEnv", "as_agent", "describe",
     "pettingzoo_env", "read_games",
 ]  # fmt: skip
 
@@ -28,5 +27,5 @@ with suppress(ImportError):
 
     # Unwrapped, so that `action_masks` can be called on what `make` returns.
     gymnasium.register(
-        "bgai/Backgammon-v0", "bgai.env.for_gymnasium:Backgammon", order_enforce=False, disable_env_checker=True
+        "bgai/Backgammon-v0", "bgai.env.for_gymnasium:GymnasiumEnv", order_enforce=False, disable_env_checker=True
     )

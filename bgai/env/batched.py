@@ -5,14 +5,14 @@ from numpy.typing import ArrayLike
 
 from bgai.engine.choice import best_of
 from bgai.env.actions import allowed, apply, checked_actions, random_actions, whole_numbers
-from bgai.env.table import Rewards, Table
+from bgai.env.base import BaseEnv, Rewards
 from bgai.errors import InputError
 from bgai.game import IllegalPlayError, Situation
 from bgai.game.state import Act, Flags, Numbers
 from bgai.rules import Boards, Offsets, Rolls, legal_plays
 
 
-class Env(Table):
+class Env(BaseEnv):
     """For policy learners: each step moves one checker by one die, or passes, or answers about the cube."""
 
     _mask: Flags | None
@@ -38,7 +38,7 @@ class Env(Table):
         self._mask = None
 
 
-class PlayEnv(Table):
+class PlayEnv(BaseEnv):
     """For value learners: game i chooses one of the options from `offsets[i]` up to `offsets[i + 1]`.
 
     An option is the board `after` a legal play, with the opponent on roll. With the cube, `acts` tells plays from the

@@ -6,7 +6,7 @@ from bgai.arena.agents import Agent, CubePlayer
 from bgai.arena.games import checked_plays
 from bgai.env.batched import Env
 from bgai.env.observations import Observations, observe
-from bgai.env.table import Starts
+from bgai.env.starts import Starts
 from bgai.errors import InputError
 from bgai.game.drawings.text import board_text
 from bgai.game.state import Act, State

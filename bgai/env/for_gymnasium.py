@@ -9,8 +9,8 @@ import numpy as np
 from bgai.arena import Agent, BotAgent, CubePlayer, GreedyAgent, RandomAgent
 from bgai.env.actions import ACTIONS
 from bgai.env.episode import ILLEGAL_REWARD, RENDER_MODES, Episode
-from bgai.env.observations import FEATURES, HIGHEST, Observations
-from bgai.env.table import Starts
+from bgai.env.observations import HIGHEST, OBSERVATION_SIZE, Observations
+from bgai.env.starts import Starts
 from bgai.errors import InputError
 from bgai.extras import needing
 from bgai.game.errors import quoted
@@ -22,7 +22,7 @@ with needing("rl"):
 _OPPONENTS = {"random": RandomAgent, "greedy": GreedyAgent, "shipped": BotAgent}
 
 
-class Backgammon(gymnasium.Env):
+class GymnasiumEnv(gymnasium.Env):
     """The learner is player 0. `opponent` is "random", "greedy", "shipped", a checkpoint, or any agent of the arena."""
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 1}  # noqa: RUF012
@@ -38,7 +38,7 @@ class Backgammon(gymnasium.Env):
     ) -> None:
         self.render_mode, self._episode = render_mode, Episode(cube, length, start, render_mode)
         self.opponent, self._running = _agent(opponent), False
-        self.observation_space = gymnasium.spaces.Box(0, HIGHEST, (FEATURES,), np.float32)
+        self.observation_space = gymnasium.spaces.Box(0, HIGHEST, (OBSERVATION_SIZE,), np.float32)
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
 
     def action_masks(self) -> Flags:

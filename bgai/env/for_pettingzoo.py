@@ -6,8 +6,8 @@ import numpy as np
 
 from bgai.env.actions import ACTIONS
 from bgai.env.episode import ILLEGAL_REWARD, PLAYERS, RENDER_MODES, Episode
-from bgai.env.observations import FEATURES, HIGHEST
-from bgai.env.table import Starts
+from bgai.env.observations import HIGHEST, OBSERVATION_SIZE
+from bgai.env.starts import Starts
 from bgai.extras import needing
 
 with needing("rl"):
@@ -17,11 +17,11 @@ with needing("rl"):
 
 
 def wrapped(**options: Any) -> AECEnv:
-    env = wrappers.TerminateIllegalWrapper(Backgammon(**options), illegal_reward=ILLEGAL_REWARD)
+    env = wrappers.TerminateIllegalWrapper(PettingZooEnv(**options), illegal_reward=ILLEGAL_REWARD)
     return wrappers.OrderEnforcingWrapper(wrappers.AssertOutOfBoundsWrapper(env))
 
 
-class Backgammon(AECEnv):
+class PettingZooEnv(AECEnv):
     """A player stays selected until he has played his whole roll."""
 
     metadata = {"name": "backgammon_v0", "render_modes": RENDER_MODES, "is_parallelizable": False}  # noqa: RUF012
@@ -35,7 +35,7 @@ class Backgammon(AECEnv):
         self.action_spaces = {agent: spaces.Discrete(ACTIONS) for agent in self.possible_agents}
         self.observation_spaces = {
             agent: spaces.Dict(
-                observation=spaces.Box(0, HIGHEST, (FEATURES,), np.float32),
+                observation=spaces.Box(0, HIGHEST, (OBSERVATION_SIZE,), np.float32),
                 action_mask=spaces.Box(0, 1, (ACTIONS,), np.int8),
             )
             for agent in self.possible_agents

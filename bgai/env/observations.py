@@ -17,7 +17,7 @@ _OFF = 8 * _PLANE
 _DICE = _OFF + 2
 _CUBE = _DICE + 6
 _SCORE = _CUBE + 5
-FEATURES = _SCORE + 3
+OBSERVATION_SIZE = _SCORE + 3
 HIGHEST = (CHECKERS - 3) / 2  # of any feature
 
 _from_point_one = shuffling([*range(1, BOARD_SIZE), 0])
@@ -36,11 +36,11 @@ def _observe(boards: Boards, dice: Rolls, used: Numbers, waiting: Numbers, out: 
     for i in range(len(boards)):
         mine = turned(board_at(boards, i)) if waiting[i] else board_at(boards, i)
         theirs = turned(mine)
-        _write_side(_from_point_one(mine), out, i * FEATURES)
-        _write_side(_from_point_one(theirs), out, i * FEATURES + 4 * _PLANE)
+        _write_side(_from_point_one(mine), out, i * OBSERVATION_SIZE)
+        _write_side(_from_point_one(theirs), out, i * OBSERVATION_SIZE + 4 * _PLANE)
         out[i, _OFF] = (CHECKERS - total(maximum(mine, 0))) / CHECKERS
         out[i, _OFF + 1] = (CHECKERS - total(maximum(theirs, 0))) / CHECKERS
-        for feature in range(_DICE, FEATURES):
+        for feature in range(_DICE, OBSERVATION_SIZE):
             out[i, feature] = 0
         if dice[i, 0] and not waiting[i]:
             first, second, moves = dice_left(dice, used, i)
@@ -48,8 +48,8 @@ def _observe(boards: Boards, dice: Rolls, used: Numbers, waiting: Numbers, out: 
 
 
 def observe(state: State, used: Numbers, players: Numbers) -> Observations:
-    """[N, FEATURES] each game as one of its players sees it."""
-    out = np.empty((len(used), FEATURES), np.float32)
+    """[N, OBSERVATION_SIZE] each game as one of its players sees it."""
+    out = np.empty((len(used), OBSERVATION_SIZE), np.float32)
     waiting = state.player ^ players
     _observe(state.boards, state.dice, used, waiting, out)
     if state.rules.has_cube:

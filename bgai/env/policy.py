@@ -10,15 +10,13 @@ from bgai.arena.agents import Agent
 from bgai.env.actions import DOUBLE, TAKE, allowed, apply, checked_actions
 from bgai.env.observations import Observations, observe
 from bgai.errors import InputError
-from bgai.game import Position, Situation
+from bgai.game import Situation
 from bgai.game.state import Act, Flags, Numbers, State
 from bgai.rules import Boards, Rolls, check_boards
 from bgai.rules.board import as_boards
 from bgai.rules.dice import as_rolls
 
 Policy = Callable[[Observations, Flags], ArrayLike]
-
-_CUBELESS = Situation(Position.start(), max_cube=1)
 
 
 def as_agent(policy: Policy | Any, *, cube: bool = True) -> Agent:
@@ -38,8 +36,7 @@ class _PolicyAgent:
 
     def __call__(self, boards: Boards, rolls: Rolls) -> Boards:
         check_boards(boards)
-        state = State.of(_CUBELESS, len(boards))
-        return self._plays(state._replace(boards=as_boards(boards), dice=as_rolls(rolls, len(boards))))
+        return self._plays(State.cubeless(as_boards(boards))._replace(dice=as_rolls(rolls, len(boards))))
 
     def _plays(self, state: State) -> Boards:
         played, rows = np.empty_like(state.boards), np.arange(len(state.boards))
@@ -68,7 +65,7 @@ class _PolicyAgent:
 
 class _CubePolicyAgent(_PolicyAgent):
     def plays(self, situations: Sequence[Situation]) -> Boards:
-        return self._plays(_state(situations))
+        return self._plays(State.of_each(situations))
 
     def doubles(self, situations: Sequence[Situation]) -> list[bool]:
         return self._chooses(DOUBLE, situations)
@@ -77,10 +74,4 @@ class _CubePolicyAgent(_PolicyAgent):
         return self._chooses(TAKE, [now.replace(doubled=True) for now in situations])
 
     def _chooses(self, action: int, situations: Sequence[Situation]) -> list[bool]:
-        return (self._actions(_state(situations), np.zeros(len(situations), np.int64)) == action).tolist()
-
-
-def _state(situations: Sequence[Situation]) -> State:
-    """Of games under the same rules, as a duel's are."""
-    games = (State.of(now, 1).columns for now in situations)
-    return State(situations[0], *(np.concatenate(column) for column in zip(*games, strict=True)))
+        return (self._actions(State.of_each(situations), np.zeros(len(situations), np.int64)) == action).tolist()

@@ -20,6 +20,7 @@ Flags = NDArray[np.bool_]
 Numbers = NDArray[np.int64]
 
 CENTRED = -1
+_CUBELESS = Situation(Position.start(), on_roll=0, max_cube=1)
 
 
 class Act(IntEnum):
@@ -54,6 +55,16 @@ class State(NamedTuple):
     def of(cls, now: Situation, count: int) -> "State":
         """`count` games that stand as `now` does."""
         return cls(now, *(np.full((count, *value.shape), value) for value in _fields(now)))
+
+    @classmethod
+    def of_each(cls, situations: Sequence[Situation]) -> "State":
+        """A game for each of these situations, which have the same rules."""
+        return cls(situations[0], *(np.array(column) for column in zip(*map(_fields, situations), strict=True)))
+
+    @classmethod
+    def cubeless(cls, boards: Boards) -> "State":
+        """A money game without the cube from each board, with player 0 about to roll."""
+        return cls.of(_CUBELESS, len(boards))._replace(boards=boards)
 
     def take(self, rows: NDArray | slice) -> "State":
         rows = np.arange(len(self.boards))[rows]

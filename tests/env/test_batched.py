@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import bgai
-from bgai.env import ACTIONS, DOUBLE, DROP, FEATURES, ROLL, TAKE, Act, Env, PlayEnv
+from bgai.env import ACTIONS, DOUBLE, DROP, ROLL, TAKE, Act, Env, PlayEnv
 from bgai.errors import InputError
 from bgai.game import IllegalPlayError, Match, Position, Rules
 from bgai.rules import START, flip
@@ -72,7 +72,7 @@ def test_a_referee_agrees_with_all_that_the_learner_sees_and_earns(options):
 def test_the_arrays_are_as_documented_and_stay_the_callers():
     env = bgai.env.Env(5, seed=1)
     observations, mask = env.observations, env.mask
-    assert (observations.shape, observations.dtype) == ((5, FEATURES), np.float32)
+    assert (observations.shape, observations.dtype) == ((5, 216), np.float32)
     assert (mask.shape, mask.dtype) == ((5, ACTIONS), bool)
     kept, actions = (observations.copy(), mask.copy()), env.sample()
     env.boards[:], env.player[:] = 0, 7

@@ -6,14 +6,13 @@ from slow_rules import random_boards, slow_plays
 
 from bgai.env import ACTIONS, PASS, describe
 from bgai.env.actions import allowed, apply
-from bgai.game import PartialPlay, Position, Situation
+from bgai.game import PartialPlay, Position
 from bgai.game.state import Act, State
 from bgai.rules import ROLLS, distinct, flip
 
 
 def state_of(boards, dice):
-    state = State.of(Situation(Position.start(), max_cube=1), len(boards))
-    return state._replace(boards=boards, dice=np.tile(np.array(dice, np.int8), (len(boards), 1)))
+    return State.cubeless(boards)._replace(dice=np.tile(np.array(dice, np.int8), (len(boards), 1)))
 
 
 def every_ending(board, dice):

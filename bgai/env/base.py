@@ -1,28 +1,23 @@
 """What every environment adds to the batched game state: dice, starts, rewards and restarts."""
 
-from collections.abc import Sequence
 from numbers import Integral
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bgai.arena.games import checked_starts
 from bgai.env.observations import Observations, observe
+from bgai.env.starts import Starts, read_starts
 from bgai.errors import InputError
-from bgai.game import MAX_LENGTH, Position, Rules, Situation
-from bgai.game.errors import IdError, quoted
+from bgai.game import MAX_LENGTH, Rules
 from bgai.game.state import Flags, Numbers, State, next_games, step
-from bgai.rules import BAR, Boards, flip, throw, throw_opening
+from bgai.rules import Boards, throw, throw_opening
 
-Start = str | Position | Situation
-Starts = Start | Sequence[Start] | Boards
 Rewards = NDArray[np.float32]
 
-MAX_GAMES = 1_000_000
-OPENINGS = {"standard": Position.start, "nackgammon": Position.nackgammon}
+MAX_BATCH = 1_000_000
 
 
-class Table:
+class BaseEnv:
     """`count` games at once. A finished one is replaced by the next of its match, or by a new one.
 
     `length` is that of a match, or 0 for money. `start` is "standard", "nackgammon", or positions to draw from: IDs,
@@ -34,7 +29,7 @@ class Table:
     def __init__(
         self, count: int, *, seed: int | None = None, cube: bool = False, length: int = 0, start: Starts = "standard"
     ) -> None:
-        _check_number("the number of games", count, 1, MAX_GAMES)
+        _check_number("the number of games", count, 1, MAX_BATCH)
         _check_number("the match length (0 is money play)", length, 0, MAX_LENGTH)
         self._count, self._rules = int(count), Rules(int(length), cube).first_situation((0, 0), crawford=False)
         self._starts, self._opening = read_starts(start)
@@ -67,7 +62,7 @@ class Table:
 
     @property
     def observations(self) -> Observations:
-        """[N, FEATURES] seen by `player`."""
+        """[N, OBSERVATION_SIZE] seen by `player`."""
         if self._observations is None:
             self._observations = observe(self._state, self._used, self.player)
         return self._observations
@@ -101,39 +96,6 @@ class Table:
         dice = (throw_opening if self._opening else throw)(self._dice, len(rows))
         state.dice[rows] = dice if self._opening else dice * ~state.may_double[rows, None]
         return state
-
-
-def read_starts(start: Starts) -> tuple[Boards, bool]:
-    """The boards, and whether games from them open as usual: with no double of either kind."""
-    if isinstance(start, str) and start in OPENINGS:
-        return OPENINGS[start]().board[None], True
-    given = start if isinstance(start, list | tuple | np.ndarray) else [start]
-    if isinstance(given, np.ndarray) and given.dtype.kind in "iu":
-        boards = checked_starts(np.atleast_2d(given))
-    else:
-        boards = checked_starts([_position(each).board for each in given])
-    if (stuck := _shut_out(boards) & _shut_out(flip(boards))).any():
-        position = Position.from_board(boards[stuck][0])
-        raise InputError(f"a game from {position.id} would never end: both sides are on the bar against a closed board")
-    return boards, False
-
-
-def _shut_out(boards: Boards) -> Flags:
-    return (boards[:, BAR] > 0) & (boards[:, BAR - 6 : BAR] < -1).all(axis=1)
-
-
-def _position(start: object) -> Position:
-    if isinstance(start, Position | Situation):
-        return start if isinstance(start, Position) else start.position
-    if isinstance(start, np.ndarray):
-        return Position.from_board(start)
-    wanted = f"{quoted(start)} is no start: give {', '.join(OPENINGS)}, or one or more IDs, Positions or boards"
-    if not isinstance(start, str):
-        raise InputError(wanted)
-    try:
-        return Position.from_id(start)
-    except IdError as error:
-        raise IdError(f"{wanted} ({error})") from None
 
 
 def _check_number(name: str, number: object, least: int, most: float) -> None:
