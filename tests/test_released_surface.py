@@ -1,112 +1,121 @@
-"""Whatever a release offered is still there: names with their arguments, flags, and routes with their fields.
+"""What a release's user docs showed is still there: Python names with their arguments, flags, and routes.
 
-At a release, `python tests/test_released_surface.py` adds today's surface to the list. Nothing is ever taken out of it.
+At a release, add what the docs have gained to `fixtures/released-surface.txt`. Nothing is ever taken out of it.
 """
 
-import dataclasses
+import ast
 import inspect
-import json
 import pkgutil
-import tempfile
+import re
+import typing
 from contextlib import closing
-from importlib import import_module
 from pathlib import Path
 
+import pytest
 import typer
 
-import bgai
 from bgai.cli import COMMANDS, _application
 from bgai.web.http.server import create_app
 from bgai.web.play.opponents import Nets
 from bgai.web.storage.store import Store
 
-RELEASED = Path(__file__).parent / "fixtures" / "released-surface.json"
-DOCUMENTED = ["bgai.errors.PositionError", "bgai.game.errors.IllegalPlayError", "bgai.cli.main"]  # and in no `__all__`
+ROOT = Path(__file__).parents[1]
+RELEASED = (ROOT / "tests/fixtures/released-surface.txt").read_text(encoding="utf-8").splitlines()
 
 
-def arguments(function):
-    """Such as ["boards", "plies=0", "*workers=1"], where the star means by keyword only."""
+def listed(pattern):
+    """The released lines that begin so, each split at its colon into an owner and the words after it."""
+    parts = (line.partition(":") for line in RELEASED if re.match(pattern, line))
+    return [(owner, words.split()) for owner, _, words in parts]
+
+
+def class_in(annotation):
+    """The class that an annotation such as `list[Line] | None` is about."""
+    while typing.get_args(annotation):
+        annotation = typing.get_args(annotation)[0]
+    return annotation
+
+
+def resolve(path):
+    """What a dotted path names. After `function()` it goes on through the annotations of what is returned."""
+    name, called, members = path.partition("()")
+    value = pkgutil.resolve_name(name)
+    if called:
+        value = class_in(typing.get_type_hints(value)["return"])
+    for member in members.split(".")[1:]:
+        found = getattr(value, member, None)
+        if isinstance(found, property):
+            value = class_in(typing.get_type_hints(found.fget)["return"])
+        else:
+            value = class_in(typing.get_type_hints(value)[member])
+    return value
+
+
+def has(owner, member):
+    if hasattr(owner, member):
+        return True
+    classes = [each for each in getattr(owner, "__mro__", []) if each.__module__.startswith("bgai")]
+    return any(
+        member in inspect.get_annotations(each) or re.search(rf"self\.{member}\b", inspect.getsource(each))
+        for each in classes
+    )
+
+
+def fits(function, arguments):
+    """Whether a call written as "a, b=..., c=2" is accepted, and 2 is still the default of `c`."""
+    call = ast.parse(f"call({arguments})", mode="eval").body
+    keywords = {each.arg: ast.literal_eval(each.value) for each in call.keywords}
+    signature = inspect.signature(function)
+    itself = [None] if "self" in signature.parameters else []
     try:
-        parameters = inspect.signature(function).parameters.values()
-    except (TypeError, ValueError):
-        return []
-    marks = {inspect.Parameter.KEYWORD_ONLY: "*", inspect.Parameter.VAR_KEYWORD: "**"}
-    return [marks.get(each.kind, "") + each.name + default(each) for each in parameters]
+        signature.bind(*itself, *call.args, **keywords)
+    except TypeError:
+        return False
+    return all(value is ... or signature.parameters[name].default == value for name, value in keywords.items())
 
 
-def default(parameter):
-    if parameter.default is parameter.empty:
-        return ""
-    return f"={parameter.default!r}" if isinstance(parameter.default, int | float | str | None) else "=..."
+def test_released_names_and_fields_are_there():
+    names = [(owner, member) for owner, members in listed(r"bgai[\w.()]*:") for member in members]
+    assert [(owner, member) for owner, member in names if not has(resolve(owner), member)] == []
 
 
-def members(name, value):
-    ours = getattr(value, "__module__", "").startswith("bgai")
-    yield name, arguments(value) if ours and (inspect.isclass(value) or inspect.isfunction(value)) else []
-    if ours and inspect.isclass(value):
-        fields = [field.name for field in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else []
-        for member in {*fields, *dir(value)}:
-            if member == "__call__" or not member.startswith("_"):
-                found = getattr(value, member, None)
-                yield f"{name}.{member}", arguments(found) if inspect.isroutine(found) else []
+def test_released_calls_are_accepted():
+    calls = filter(None, (re.fullmatch(r"(bgai[\w.]+)\((.*)\)", line) for line in RELEASED))
+    assert [call[0] for call in calls if not fits(resolve(call[1]), call[2])] == []
 
 
-def python_names():
-    modules = [each.name for each in pkgutil.walk_packages(bgai.__path__, "bgai.") if "__main__" not in each.name]
-    names = [f"{module}.{name}" for module in ["bgai", *modules] for name in exported(module)]
-    return dict(member for name in names + DOCUMENTED for member in members(name, pkgutil.resolve_name(name)))
+@pytest.mark.parametrize(
+    "changed", [lambda a, x=0, c=2: 0, lambda a, b=0, c=3: 0, lambda a, b, c=2, *, d: 0, lambda *, a, b, c=2: 0]
+)
+def test_arguments_may_be_added_but_not_renamed_changed_or_required(changed):
+    assert fits(lambda a, b=0, c=2, d=4: 0, "a, b=..., c=2")
+    assert not fits(changed, "a, b=..., c=2")
 
 
-def exported(module):
-    return getattr(import_module(module), "__all__", [])
-
-
-def flags(command, words="bgai"):
-    for parameter in command.params:
-        for flag in parameter.opts + parameter.secondary_opts:
-            yield f"{words} {flag}", []
+def flags(command, words="$ bgai"):
+    yield words, {flag for parameter in command.params for flag in parameter.opts + parameter.secondary_opts}
     for name, subcommand in getattr(command, "commands", {}).items():
         yield from flags(subcommand, f"{words} {name}")
 
 
-def routes():
-    with tempfile.TemporaryDirectory() as folder, closing(Store(Path(folder) / "db")) as store:
-        api = create_app(store, Nets(None, [])).openapi()
+def routes(api):
     for path, methods in api["paths"].items():
         for method, route in methods.items():
             body = route.get("requestBody", {}).get("content", {}).get("application/json", {}).get("schema", {})
             schema = api["components"]["schemas"].get(body.get("$ref", "").rpartition("/")[2], {})
-            for field in ["", *schema.get("properties", []), *(each["name"] for each in route.get("parameters", []))]:
-                yield f"{method.upper()} {path} {field}".strip(), []
+            queries = [each["name"] for each in route.get("parameters", []) if each["in"] == "query"]
+            yield f"{method.upper()} {path}", {*schema.get("properties", []), *queries}
 
 
-def surface():
-    return python_names() | dict(flags(typer.main.get_command(_application(COMMANDS)))) | dict(routes())
+def gone(released, now):
+    return [(owner, words) for owner, words in released if owner not in now or not now[owner].issuperset(words)]
 
 
-def accepts(now, released):
-    """Whether every call that fitted the released arguments still fits, with the same meaning."""
-    in_order = [each for each in released if not each.startswith("*")]
-    kept = all(new == old or new.startswith(f"{old}=") for old, new in zip(in_order, now, strict=False))
-    by_keyword = {each.lstrip("*") for each in now} >= {each.lstrip("*") for each in released if each not in in_order}
-    added = [each for each in now[len(in_order) :] if each not in released and not each.startswith("**")]
-    return kept and len(now) >= len(in_order) and by_keyword and (not released or all("=" in each for each in added))
+def test_released_flags_are_there():
+    assert gone(listed(r"\$ "), dict(flags(typer.main.get_command(_application(COMMANDS))))) == []
 
 
-def test_nothing_released_has_gone():
-    now, released = surface(), json.loads(RELEASED.read_text(encoding="utf-8"))
-    assert [name for name in released if name not in now] == []
-    assert {name: now[name] for name, wanted in released.items() if not accepts(now[name], wanted)} == {}
-
-
-def test_arguments_may_be_added_but_not_renamed_moved_or_required():
-    released = ["a", "b=0", "*c=1"]
-    assert accepts(["a=None", "b=0", "d=2", "*c=1", "*e=3"], released)
-    for changed in (["b=0", "a", "*c=1"], ["x", "b=0", "*c=1"], ["a", "b=1", "*c=1"], ["a", "b=0"], [*released, "*d"]):
-        assert not accepts(changed, released)
-
-
-if __name__ == "__main__":
-    listed = surface() | (json.loads(RELEASED.read_text(encoding="utf-8")) if RELEASED.exists() else {})
-    lines = (f"{json.dumps(name)}: {json.dumps(listed[name])}" for name in sorted(listed))
-    RELEASED.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+def test_released_routes_are_there_with_their_fields(tmp_path):
+    with closing(Store(tmp_path / "db")) as store:
+        api = create_app(store, Nets(None, [])).openapi()
+    assert gone(listed("[A-Z]+ /"), dict(routes(api))) == []

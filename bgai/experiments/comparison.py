@@ -62,6 +62,8 @@ class Group:
 class Comparison:
     """`groups`, best first `by` "pr" or "points". `lead` is the first's over the second, and `clear` if above zero."""
 
+    groups: list[Group]
+
     def __init__(self, groups: Iterable[Group], by: str = "pr", unfinished: Sequence[Path] = ()) -> None:
         self.by, self.unfinished = by, unfinished
         self.groups = sorted(groups, key=lambda group: -mean(self._merits(group)))
