@@ -64,3 +64,24 @@ def test_a_board_with_a_small_gradient_learns_as_well_beside_one_with_a_large():
     arriving = torch.randn_like(state) * torch.logspace(0, -6, len(state))[:, None]
     found, wanted = (torch.autograd.grad(out, state, arriving)[0] for out in (sparse_block(block, state), block(state)))
     assert ((found - wanted).norm(dim=1) / wanted.norm(dim=1)).quantile(0.9) < 0.003
+
+
+def test_the_products_are_those_of_the_rounded_matrices():
+    """Far closer than the comparison with torch can be, since the rounding is the same on both sides."""
+    rng = np.random.default_rng(0)
+    rows, table = (sparse.round_matrix(rng.standard_normal((count, 128), np.float32)) for count in (401, 44))
+    bias = rng.standard_normal(44, np.float32)
+    dense = rows.whole.astype(np.int64) @ table.whole.T.astype(np.int64) * rows.step * table.step
+    products = sparse.all_products(rows, table, bias)
+    assert products == pytest.approx(dense + bias, abs=2e-5)
+
+    live, values = sparse.entries_of(products, floor=0)
+    count = live.starts[-1]
+    assert np.array_equal(values[:count], products[products > 0])
+    assert sparse.products_at(live, rows, table)[:count] == pytest.approx(dense[products > 0], abs=2e-5)
+
+    # Whole numbers whose sizes add up to a divisor of 32,000 lose nothing in rounding.
+    weights = (rng.multinomial(20, np.full(44, 1 / 44), 401) * rng.choice([-1, 1], (401, 44))).astype(np.float32)
+    out = np.ones((401, 128), np.float32)
+    sparse.add_product(*sparse.entries_of(weights), table, out)
+    assert out == pytest.approx(1 + weights.astype(float) @ table.whole * table.step, abs=2e-5)
