@@ -15,10 +15,13 @@ import pytest
 
 from bgai import Bot, Position, Situation
 from bgai.arena import BotAgent, Games, GreedyAgent, NetAgent, duel, duel_with_cube, play_matches
+from bgai.engine.bot import Effort
 from bgai.engine.rollout import Settings, roll_out
+from bgai.engine.search.doubling import margin
 from bgai.net import load_net
 
 NET = Path(__file__).parent / "fixtures" / "signature-net.safetensors"
+LEARNED_CUBE_NET = NET.with_name("net-v2.safetensors")
 DIGESTS = {
     "plays at 0": "fb2c133d23e9",
     "plays at 1": "1afa688743f9",
@@ -30,6 +33,14 @@ DIGESTS = {
     "duel": "0f146372b5a3",
     "duel with the cube": "b077d8af8da7",
     "matches": "d91e9ef8b5f5",
+    "truncated money plays": "59c61535e3db",
+    "truncated match plays": "5feb66d0e7b0",
+    "truncated money cubes": "c0bbde33cf00",
+    "truncated match cubes": "207378575e32",
+    "learned cube: plays": "9963da6e410d",
+    "learned cube: cubes": "c5ea2d4daca4",
+    "learned cube: duel": "996eaf15798d",
+    "learned cube: rollouts": "5dab488bad1d",
     "training": "bef577e5c806",
 }
 MONEY = [{}, {"cube": 2, "cube_owner": 1}, {"cube": 2, "cube_owner": 0}, {"jacoby": True, "beavers": True}]
@@ -51,6 +62,11 @@ def check(name, *values):
 @pytest.fixture(scope="module")
 def bot():
     return Bot.load(NET)
+
+
+@pytest.fixture(scope="module")
+def learned():
+    return Bot.load(LEARNED_CUBE_NET)
 
 
 @pytest.fixture(scope="module")
@@ -91,6 +107,52 @@ def test_cube_decisions(bot, turns, name, stakes):
 def test_rollouts(bot, name, position):
     rollout = roll_out(bot, Situation.from_id(position), Settings(games=36, seed=3, workers=1))
     check(f"{name} rollout", [(*line.equity, *line.plain, *line.loss, *line.outcomes) for line in rollout.lines])
+
+
+@pytest.mark.parametrize(("name", "stakes"), [("money", MONEY), ("match", SCORES)])
+def test_truncated_rollouts_of_plays(bot, turns, name, stakes):
+    asked, effort = situations(turns[3:160:31], stakes), Effort(1, games=216, turns=2)
+    rankings = bot.rank_plays_many(asked[::2], effort) + bot.rank_plays_many(asked[1::2], effort, thorough=False)
+    ranked = [each for ranking in rankings for each in ranking]
+    figures = [(*each.play.after.board, *each.outcomes, each.equity, each.games, each.error) for each in ranked]
+    check(f"truncated {name} plays", figures)
+
+
+@pytest.mark.parametrize(("name", "stakes"), [("money", MONEY), ("match", SCORES)])
+def test_truncated_rollouts_of_cubes(bot, turns, name, stakes):
+    """One of the match cubes is still open at the first look, so the test sees when a rollout stops."""
+    asked, effort = [each.replace(dice=None) for each in situations(turns, stakes)], Effort(0, games=216, turns=5)
+    closest = sorted(asked, key=lambda each: margin(bot.cube_decision(each, 0), each))[:4]
+    found = bot.cube_actions(closest, effort) + bot.cube_decisions(asked[2:18:5], effort)
+    figures = [(each.no_double, each.double_take, *each.outcomes, each.games, each.error) for each in found]
+    check(f"truncated {name} cubes", figures)
+
+
+def test_plays_with_a_learned_cube(learned, turns):
+    asked = situations(turns[::5], [*MONEY, *SCORES])
+    rankings = learned.rank_plays_many(asked, 0) + learned.rank_plays_many(asked[::4], 2)
+    ranked = [each for ranking in rankings for each in ranking]
+    check("learned cube: plays", [(*each.play.after.board, each.equity, each.plies) for each in ranked])
+
+
+def test_cube_decisions_with_a_learned_cube(learned, turns):
+    asked = [each.replace(dice=None) for each in situations(turns, [*MONEY, *SCORES])]
+    found = learned.cube_decisions(asked, 0) + learned.cube_decisions(asked[::7], 2)
+    check("learned cube: cubes", [(each.no_double, each.double_take, each.double, each.take) for each in found])
+
+
+def test_duel_with_a_learned_cube(bot, learned):
+    agent = BotAgent(learned.net)
+    result = duel_with_cube(agent, BotAgent(bot.net), 24, seed=2, judge=agent)
+    check("learned cube: duel", result.points_per_game, result.gammon_rate, result.adjusted.points_per_game.mean)
+
+
+def test_rollouts_with_a_learned_cube(learned):
+    race = Situation.from_id("XGID=--ABCCC-AB-------bcccbb---:0:0:1:00:1:2:0:7:10")
+    lines = roll_out(learned, race, Settings(games=36, seed=3, workers=1)).lines
+    cut = learned.cube_decision(Situation(Position.start()), Effort(0, games=36, turns=3))
+    figures = [(*line.equity, *line.loss, *line.outcomes) for line in lines]
+    check("learned cube: rollouts", figures, cut.no_double, cut.double_take)
 
 
 def test_duel(bot):
