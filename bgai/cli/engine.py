@@ -28,6 +28,6 @@ def engine(
 
     effort, bot = chosen_effort(plies, level, seconds), Bot.load(net, met)
     if port is None:
-        ubgi.serve(ubgi.Session(bot, effort), sys.stdin.buffer)
+        ubgi.serve(ubgi.UbgiEngine(bot, effort), sys.stdin.buffer)
     else:
         external.serve(bot, effort, jacoby, port)

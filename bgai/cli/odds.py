@@ -12,6 +12,7 @@ from bgai.cli.columns import columns
 from bgai.cli.common import JsonOption, print_json
 from bgai.cli.hint import IdCommand
 from bgai.errors import InputError
+from bgai.text import counted
 
 if TYPE_CHECKING:
     from bgai.engine.odds import Chance
@@ -50,7 +51,7 @@ def hit(
     asked = _number_or_board(target)
     shots = odds.open_shots(asked) if isinstance(asked, int) else odds.shots(asked)
     answer = {**_fields(shots.any_blot), "rolls": shots.rolls}
-    what = f"a blot {_plural(asked, 'pip')} away" if isinstance(asked, int) else "any blot"
+    what = f"a blot {counted(asked, 'pip')} away" if isinstance(asked, int) else "any blot"
     lines = [f"Hitting {what}: {_words(shots.any_blot)}", f"Rolls: {_rolls(shots.rolls)}"]
     if isinstance(asked, int):
         return _show(as_json, {"distance": asked, **answer}, lines)
@@ -92,7 +93,7 @@ def enter(
     if target is None:
         boards = [odds.closed_home(points) for points in range(odds.HOME_POINTS + 1)]
         counts = sorted({*_TABLE_ROLLS, rolls})
-        heads = ("Closed", "Enters", *(_plural(count, "roll") for count in counts), "Both", "One", "None", percent)
+        heads = ("Closed", "Enters", *(counted(count, "roll") for count in counts), "Both", "One", "None", percent)
         rows = [
             (
                 odds.closed_points(board),
@@ -108,7 +109,7 @@ def enter(
     asked = _number_or_board(target)
     board = odds.closed_home(asked) if isinstance(asked, int) else asked
     data, two = answer(board), odds.entering_two(board)
-    against = f"against {_plural(data['closed_points'], 'closed point')} in {_plural(rolls, 'roll')}"
+    against = f"against {counted(data['closed_points'], 'closed point')} in {counted(rolls, 'roll')}"
     lines = [
         f"Entering {against}: {_words(odds.entering(board, rolls))}",
         f"Two on the bar, one roll: both {_words(two.both)}, one {_words(two.one)}, none {_words(two.none)}",
@@ -165,7 +166,7 @@ def race(
         raise InputError("a race needs both pip counts, as in: bgai odds race 101 101")
     chance = odds.race(mine, theirs)
     answer = {"pips": [mine, theirs], **_fields(chance)}
-    lines = [f"On roll with {_plural(mine, 'pip')} against {theirs}: {_words(chance)} ({chance.probability:.10g})"]
+    lines = [f"On roll with {counted(mine, 'pip')} against {theirs}: {_words(chance)} ({chance.probability:.10g})"]
     if simulate is not None:
         trial = odds.simulate_race(mine, theirs, simulate, seed)
         error = math.sqrt(chance.probability * (1 - chance.probability) / simulate)
@@ -246,7 +247,3 @@ def _words(chance: "Chance") -> str:
 
 def _rolls(rolls: Iterable[tuple[int, int]]) -> str:
     return " ".join(f"{high}{low}" for high, low in rolls) or "none"
-
-
-def _plural(count: int, noun: str) -> str:
-    return f"{count} {noun}" + "s" * (count != 1)

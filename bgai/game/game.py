@@ -8,6 +8,8 @@ from bgai.game.errors import ActionError, IllegalPlayError, quoted
 from bgai.game.position import Play, Position
 from bgai.game.situation import LEVEL_NAMES, Situation
 
+RESIGNING = ("resign", "accept", "reject", "concede")  # the kinds of action
+
 # For each kind of action, the phases of a game in which it belongs.
 _PHASES = {
     "roll": ("roll",),

@@ -30,7 +30,7 @@ def _refusing_as(code: str) -> Iterator[None]:
         raise ProtocolError(code, str(error)) from None
 
 
-class Session:
+class UbgiEngine:
     """The settings, and the position that `go` is about. A command that fails changes no setting."""
 
     def __init__(self, bot: Bot, effort: Effort) -> None:
@@ -158,10 +158,10 @@ def _type_text(kind: str | range | list[str]) -> str:
     return kind if isinstance(kind, str) else f"enum {'|'.join(kind)}"
 
 
-def serve(session: Session, source: BinaryIO) -> None:
+def serve(engine: UbgiEngine, source: BinaryIO) -> None:
     """Until `quit`, or the end of the input."""
     for line in lines_of(source):
         if line == "quit":
             return
-        for reply in session.answer(line):
+        for reply in engine.answer(line):
             print(reply, flush=True)

@@ -1,8 +1,9 @@
-"""Which match a record is of, and when it was played."""
+"""Which match a record is of, who played it, and when it was played."""
 
 import hashlib
 import re
-from collections.abc import Mapping
+import unicodedata
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 
@@ -42,3 +43,12 @@ def match_date(tags: Mapping[str, str]) -> str | None:
             if len(readings) == 1 and (day := readings.pop()).year > 1900:
                 return day.isoformat()
     return None
+
+
+def shown_name(names: Sequence[str], player: int) -> str:
+    return names[player] or f"Player {player + 1}"
+
+
+def folded_name(name: str) -> str:
+    """What the spellings of one player's name have in common."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())

@@ -3,19 +3,21 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
-from typing import cast
 
 from bgai.engine.bot import Bot
 from bgai.errors import InputError
-from bgai.records import GameReview, Weaknesses, add_verdicts, join_reviews, review_game, topics_of
+from bgai.records import Weaknesses, add_verdicts, review_game, topics_of
+from bgai.records.identity import folded_name
 from bgai.records.report.wording import xg_verdict
-from bgai.records.review.shapes import REVIEW_VERSION
+from bgai.records.review.reviewing import net_name
+from bgai.records.review.shapes import REVIEW_VERSION, StoredReview
 from bgai.web.play import tutor
 from bgai.web.refusals import Missing
-from bgai.web.storage.matches import HUMAN, Matches, folded
+from bgai.web.storage.matches import HUMAN, Matches
 from bgai.web.storage.store import Json, Store
 
 MOST_MISTAKES = 30  # under each topic of the weaknesses
+_OF_A_MISTAKE = ("xgid", "dice", "made", "best", "error", "grade")
 
 
 class Reviews:
@@ -28,17 +30,17 @@ class Reviews:
         if review is None:
             review = self._judge(number, game)
             self._store.add_review(number, game, review)
-        add_verdicts(cast(GameReview, review), self._store.match(number)["details"].get("verdicts", []))
+        add_verdicts(review, self._store.match(number)["details"].get("verdicts", []))
         decisions = [
             tutor.illustrated(self._bot, decision) | {"xg_verdict": xg_verdict(decision)}
             for decision in review["decisions"]
         ]
         players, games = self._matches.totals(number)
-        return review | {"decisions": decisions, "match_players": players, "games_reviewed": len(games)}
+        return {**review, "decisions": decisions, "match_players": players, "games_reviewed": len(games)}
 
     def weaknesses(self, names: Sequence[str]) -> Json:
         """The report on one player's reviewed games, with the worst mistakes under each of its topics."""
-        wanted = {folded(name) for name in names}
+        wanted = {folded_name(name) for name in names}
         report = Weaknesses(next(filter(None, names), "You"), worst=0)
         mistakes, unreviewed = [], 0
         for entry in sorted(self._matches.history(), key=itemgetter("date", "id")):
@@ -48,23 +50,22 @@ class Reviews:
             unreviewed += entry["games"] - len(games)
             if games:
                 opponent, date = entry["names"][1 - seat], entry["date"][:10] if entry["dated"] else None
-                report.add(cast(list[GameReview], games), seat, opponent, date, str(entry["id"]))
+                report.add(games, seat, opponent, date, str(entry["id"]))
                 mistakes += [each | {"match": entry["id"], "opponent": opponent} for each in _mistakes(games, seat)]
         return {**report.report(), "mistakes": _worst_by_topic(mistakes), "unreviewed": unreviewed}
 
-    def _kept(self, number: int, game: int) -> Json | None:
+    def _kept(self, number: int, game: int) -> StoredReview | None:
         review = self._store.review(number, game)
         return review if review and review["version"] == REVIEW_VERSION else None
 
-    def _judge(self, number: int, game: int) -> Json:
+    def _judge(self, number: int, game: int) -> StoredReview:
         with self._matches.opened(number) as saved:
             if game > len(saved.match.games):
                 raise Missing(f"match {number} has no game {game}")
             if game > saved.closed_games:
                 raise InputError(f"game {game} is still being played")
             review = review_game(self._bot, saved.match, game - 1, tutor.PLIES)
-            whole = join_reviews(self._bot, saved.match, tutor.PLIES, [review])
-        return {**review, "version": whole["version"], "net": whole["net"], "plies": whole["plies"]}
+        return {**review, "version": REVIEW_VERSION, "net": net_name(self._bot), "plies": tutor.PLIES}
 
 
 def _seat(entry: Json, wanted: set[str]) -> int | None:
@@ -73,11 +74,11 @@ def _seat(entry: Json, wanted: set[str]) -> int | None:
     return next((seat for seat, name in enumerate(entry["people"]) if name and name in wanted), None)
 
 
-def _mistakes(games: list[Json], seat: int) -> Iterator[Json]:
+def _mistakes(games: list[StoredReview], seat: int) -> Iterator[Json]:
     for game in games:
         graded = {n: each for n, each in enumerate(game["decisions"]) if each["grade"] and each["player"] == seat}
         for (index, decision), topics in zip(graded.items(), topics_of(list(graded.values())), strict=True):
-            shown = {name: decision[name] for name in ("xgid", "dice", "made", "best", "error", "grade")}
+            shown = {name: value for name, value in decision.items() if name in _OF_A_MISTAKE}
             yield shown | {"game": game["number"], "index": index, "topics": topics}
 
 

@@ -15,7 +15,7 @@ from bgai.arena.opponents.gnubg import find_gnubg, run_commands
 from bgai.arena.opponents.gnubg_board import board_line, read_board_line
 from bgai.cli import main
 from bgai.protocols.external import answer
-from bgai.protocols.ubgi import Session
+from bgai.protocols.ubgi import UbgiEngine
 from bgai.records.formats.reading import read_match_file
 
 LAST_ROLL = "XGID=--A--A------------------a-:0:0:1:{}:0:0:0:0:10"  # double, take
@@ -108,7 +108,7 @@ def test_whole_games_over_ubgi(bot):
     ],
 )
 def test_ubgi_commands(bot, script, last):
-    session = Session(bot, Effort(0))
+    session = UbgiEngine(bot, Effort(0))
     assert [reply for line in script.split("; ") for reply in session.answer(line)][-1].startswith(last)
 
 

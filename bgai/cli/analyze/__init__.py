@@ -55,14 +55,14 @@ def analyze(
 ) -> None:
     """Find the mistakes in match files, at 2-ply by default, and give each player's PR, luck and weaknesses."""
     from bgai.cli.analyze.outputs import Outputs
-    from bgai.cli.analyze.run import Judge, run
+    from bgai.cli.analyze.run import run
 
     if worst is not None and not player:
         raise InputError("--worst lists one player's decisions: name him with --player")
     mistakes = (
         Effort(games=rollout_games, turns=None) if rollout_games else Effort.level("deepest") if rollout else None
     )
-    judge = Judge(net, met, chosen_effort(plies, level), mistakes, workers)
+    effort = chosen_effort(plies, level)
     with Outputs(player or [], 10 if worst is None else worst, html, cards, as_json, boards) as outputs:
-        if not run(files, judge, outputs):
+        if not run(files, outputs, net, met, effort, mistakes, workers):
             raise typer.Exit(1)

@@ -2,7 +2,6 @@
 
 import shutil
 import sys
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -14,7 +13,8 @@ from bgai.cli.analyze.summary import show_review, show_totals, show_weaknesses
 from bgai.cli.common import print_json
 from bgai.errors import InputError
 from bgai.files import write_atomically
-from bgai.records import Record, Review, Weaknesses, match_date
+from bgai.records import Record, Review, Weaknesses
+from bgai.records.identity import folded_name, match_date
 from bgai.records.report.cards import CARDS_HEADER, cards
 from bgai.records.report.page import PAGE_END, match_section, page_start
 from bgai.text import plain_text
@@ -29,7 +29,7 @@ class Outputs(ExitStack):
         super().__init__()
         _check_targets(page, deck)
         self.as_json, self._boards, self._page, self._deck = as_json, boards, page, deck
-        self._aliases, self._worst = {_folded(name): name for name in names}, worst
+        self._aliases, self._worst = {folded_name(name): name for name in names}, worst
         self._weaknesses: Weaknesses | None = None  # from the player's first match on
         self._others: Counter[str] = Counter()
         self._heads: list[Review] = []
@@ -89,16 +89,12 @@ class Outputs(ExitStack):
             show_totals(self._heads, self._files)
 
     def _seat(self, names: Sequence[str]) -> int | None:
-        return next((seat for seat, name in enumerate(names) if name and _folded(name) in self._aliases), None)
+        return next((seat for seat, name in enumerate(names) if name and folded_name(name) in self._aliases), None)
 
     def _spool(self, start: str = "") -> IO[bytes]:
         file = self.enter_context(TemporaryFile())  # noqa: SIM115
         _write(file, start)
         return file
-
-
-def _folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def _write(file: IO[bytes], text: str) -> None:

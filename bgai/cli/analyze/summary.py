@@ -10,9 +10,10 @@ from rich.text import Text
 from bgai.cli.board import render_board
 from bgai.cli.common import console
 from bgai.game import Situation
-from bgai.records import Review, ReviewedDecision, WeaknessReport
+from bgai.records.identity import shown_name
 from bgai.records.report import wording
-from bgai.records.review.totals import shown_name, totals_by_player
+from bgai.records.review.shapes import Review, ReviewedDecision, WeaknessReport
+from bgai.records.review.totals import totals_by_player
 from bgai.text import plain_text
 
 _GRADE_STYLES = {"doubtful": "yellow", "bad": "dark_orange", "very bad": "bold red"}

@@ -8,14 +8,14 @@ from typing import Any
 
 from bgai.files import encoding_of
 from bgai.game import MAX_PASTE_LENGTH
-from bgai.game.ids.lines import IdLines, Line
+from bgai.game.ids.lines import IdLines, NumberedLine
 
 _READ_SIZE = 1 << 16
 _LONGEST_LINE = MAX_PASTE_LENGTH + 1  # so that a line cut to this is still refused
 _PATIENCE = 0.5  # seconds, for the second of gnubg's two ID lines
 
 
-def batches(source: Any, size: int) -> Iterator[list[Line]]:
+def batches(source: Any, size: int) -> Iterator[list[NumberedLine]]:
     """At most `size` at a time, from a binary stream."""
     reader = IdLines()
     for lines in _lines_at_hand(source):

@@ -53,7 +53,7 @@ def play(
     """Play backgammon against the bot, which looks 2 plies ahead by default."""
     from bgai.cli.play.loop import run
     from bgai.cli.play.session import Session, last_left
-    from bgai.cli.play.table import Table
+    from bgai.cli.play.table import GameTable
     from bgai.cli.play.terminal import Terminal
     from bgai.engine.bot import Bot
 
@@ -80,7 +80,7 @@ def play(
         session.net = os.path.abspath(os.path.expanduser(net))
     if save is not None:
         session.record_to(save)
-    run(Table(session, Bot.load(session.net, session.met), terminal))
+    run(GameTable(session, Bot.load(session.net, session.met), terminal))
 
 
 def _new_session(

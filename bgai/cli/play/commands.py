@@ -10,7 +10,7 @@ from rich.text import Text
 
 from bgai.cli.hint.report import SHOWN_PLAYS, advice_text, advise, play_text
 from bgai.cli.play import words
-from bgai.cli.play.table import Table
+from bgai.cli.play.table import GameTable
 from bgai.errors import InputError
 from bgai.game import Action, Play, UnreadablePlayError, format_dice
 from bgai.game.dice import read_dice
@@ -26,7 +26,7 @@ _LIST_WIDTH = 80
 
 
 class Commands:
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: GameTable) -> None:
         self._table = table
         self._match, self._human, self._say = table.match, table.human, table.terminal.say
         self._listed: list[Play] = []  # the numbered list last shown this turn

@@ -1,13 +1,13 @@
 """The terminal game's loop: whose turn it is, and what the bot does."""
 
 from bgai.cli.play.commands import Commands
-from bgai.cli.play.table import Table
+from bgai.cli.play.table import GameTable
 from bgai.cli.play.words import standing
 from bgai.errors import InputError
 from bgai.game import Action
 
 
-def run(table: Table) -> None:
+def run(table: GameTable) -> None:
     table.terminal.say(f"{standing(table.match, table.human)} Type help for the commands.", "bold")
     try:
         while not table.match.is_over:
@@ -18,7 +18,7 @@ def run(table: Table) -> None:
         table.leave()
 
 
-def _take_a_turn(table: Table) -> None:
+def _take_a_turn(table: GameTable) -> None:
     match, now, manual = table.match, table.match.situation, table.session.manual_dice
     if match.phase == "opening":
         if match.games or manual:
@@ -37,7 +37,7 @@ def _take_a_turn(table: Table) -> None:
     table.throw(table.session.next_throw())
 
 
-def _ask(table: Table, prompt: str) -> None:
+def _ask(table: GameTable, prompt: str) -> None:
     """Until a line changes the match. Whatever is refused changes nothing."""
     now, commands = table.match.situation, Commands(table)
     if table.match.phase != "opening" and table.shown not in (now, now.replace(dice=None)):  # the prompt has the dice

@@ -11,7 +11,7 @@ from bgai.engine.bot import Bot
 from bgai.game import Action, Play, Situation
 
 
-class Table:
+class GameTable:
     def __init__(self, session: Session, bot: Bot, terminal: Terminal) -> None:
         self.session, self.bot, self.terminal = session, bot, terminal
         self.match, self.human = session.match, session.human

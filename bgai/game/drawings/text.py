@@ -10,6 +10,7 @@ from bgai.game.dice import format_dice
 from bgai.game.position import Play
 from bgai.game.situation import LEVEL_NAMES, Situation
 from bgai.rules import BAR
+from bgai.text import counted
 
 HEIGHT = 5  # of a point; a taller stack shows its count
 NAME_WIDTH = 20
@@ -129,7 +130,7 @@ def _notes(situation: Situation, bottom: int, names: Sequence[str] | None, drawi
         score = situation.score[player]
         has_score = situation.length or any(situation.score)
         notes[first_row] = Text.assemble(drawing.checker(side), " ", name, f", score {score}" if has_score else "")
-        counts = f"{pips[view]} pip{'s' * (pips[view] != 1)}" + (f", {off[view]} off" if off[view] else "")
+        counts = counted(pips[view], "pip") + (f", {off[view]} off" if off[view] else "")
         notes[first_row + 1] = Text(counts + (f", owns the {situation.cube}-cube" * (situation.cube_owner == player)))
         notes[first_row + 2] = Text(_doing(situation, player), "bold")
     return notes

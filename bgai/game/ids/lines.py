@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from bgai.game.errors import IdError, NoIdError
 from bgai.game.ids.pastes import MATCH_LABEL, POSITION_LABEL, Found, read_id
 
-Line = tuple[int, str]
+NumberedLine = tuple[int, str]
 
 _HALF = re.compile(
     rf"(?:(?P<position>{POSITION_LABEL})|(?P<match>{MATCH_LABEL}))\s*[:=]\s*[A-Za-z0-9+/=]{{12,16}}+(?!:)", re.I
@@ -22,21 +22,21 @@ class IdLines:
     """
 
     def __init__(self) -> None:
-        self.waiting: Line | None = None  # half of a GNUbg ID
+        self.waiting: NumberedLine | None = None  # half of a GNUbg ID
         self._count = 0
         self._pasted = False
         self._previous: Found | None = None
 
-    def feed(self, lines: list[str]) -> list[Line]:
+    def feed(self, lines: list[str]) -> list[NumberedLine]:
         self._pasted = self._pasted or any(map(_DIAGRAM.match, lines))
         return [line for line in self._joined(lines) if self._is_wanted(line[1])]
 
-    def flush(self) -> list[Line]:
+    def flush(self) -> list[NumberedLine]:
         """Stop waiting for the other half."""
         half, self.waiting = self.waiting, None
         return [half] if half and self._is_wanted(half[1]) else []
 
-    def _joined(self, lines: list[str]) -> Iterator[Line]:
+    def _joined(self, lines: list[str]) -> Iterator[NumberedLine]:
         for line in lines:
             self._count += 1
             text = line.strip().strip("\ufeff,;")

@@ -5,9 +5,10 @@ from collections.abc import Collection
 
 from bgai.game.dice import Dice, dice_to_play, format_dice
 from bgai.game.errors import AmbiguousPlayError, IllegalPlayError, quoted
-from bgai.game.notation.text import Move, format_steps, read_play
+from bgai.game.notation.text import WrittenMove, format_steps, read_play
 from bgai.game.steps import OFF, Points, each_die, move_name, step_refusal, steps_between, take_step
 from bgai.rules import BAR, OPPONENT_BAR
+from bgai.text import counted
 
 
 def match_play(text: str, points: Points, dice: Dice, legal: Collection[Points], any_route: bool) -> Points:
@@ -32,7 +33,7 @@ def match_play(text: str, points: Points, dice: Dice, legal: Collection[Points],
 class _Attempt:
     """Makes the typed moves in every order and by every route, and remembers what stopped those that got furthest."""
 
-    def __init__(self, points: Points, dice: Dice, moves: list[Move]) -> None:
+    def __init__(self, points: Points, dice: Dice, moves: list[WrittenMove]) -> None:
         self._points, self._dice = points, dice_to_play(dice)
         self.results: dict[Points, tuple[int, ...]] = {}  # each with the dice that it leaves unplayed
         self._obstacles: dict[int, list[str]] = {}  # by the number of dice left
@@ -41,7 +42,7 @@ class _Attempt:
         else:
             self._explore(points, self._dice, moves)
 
-    def _explore(self, points: Points, dice: tuple[int, ...], moves: list[Move]) -> None:
+    def _explore(self, points: Points, dice: tuple[int, ...], moves: list[WrittenMove]) -> None:
         if not moves:
             self.results.setdefault(points, dice)
         for index, (source, target) in enumerate(moves):
@@ -62,7 +63,7 @@ class _Attempt:
         move = move_name(source, target)
         if any(_fits(source, target, die, rest) for die, rest in each_die(self._dice)):
             return "the moves need more than the dice give" if not dice else f"no die is left for {move}"
-        return f"{move} is {source - target} pip{'s' * (source - target > 1)}, which these dice cannot move"
+        return f"{move} is {counted(source - target, 'pip')}, which these dice cannot move"
 
     def reason(self, legal: Collection[Points]) -> str:
         if self._points in legal:
@@ -88,7 +89,7 @@ def _fits(source: int, target: int, die: int, rest: tuple[int, ...]) -> bool:
     return any(to_go == sum(rest[:count]) for count in range(len(rest) + 1))
 
 
-def _with_same_landings(points: Points, moves: list[Move], legal: Collection[Points]) -> list[Points]:
+def _with_same_landings(points: Points, moves: list[WrittenMove], legal: Collection[Points]) -> list[Points]:
     """The results that leave the mover's checkers where the moves do, and hit at least where they land."""
     change = Counter(target for _, target in moves)
     change.subtract(source for source, _ in moves)

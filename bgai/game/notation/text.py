@@ -14,7 +14,7 @@ from bgai.rules import BAR
 
 MAX_PLAY_LENGTH = 500
 
-Move = tuple[int, int]
+WrittenMove = tuple[int, int]
 
 _POINT = r"(?:bar|b|off|o|\d{1,2}(?!\d))"
 _SLASH = rf"(?:->|[/\\⁄∕→{DASHES}])"
@@ -25,10 +25,10 @@ _ROLL_FIRST = re.compile(rf"([1-6]) ?[{DASHES}]? ?([1-6]) ?: ?")
 _NO_MOVE = re.compile(r"\(?(?:|no (?:legal )?(?:move|play)|(?:cannot|can['’]?t) move)\)?\.?")
 
 
-class TypedPlay(NamedTuple):
+class WrittenPlay(NamedTuple):
     """What a text says, before it is held against a position."""
 
-    readings: list[list[Move]]  # the likelier numbering first
+    readings: list[list[WrittenMove]]  # the likelier numbering first
     stars: int
     dice: Dice | None
 
@@ -55,7 +55,7 @@ def format_steps(steps: Sequence[Step]) -> str:
     return " ".join(words)
 
 
-def read_play(text: str) -> TypedPlay:
+def read_play(text: str) -> WrittenPlay:
     if not isinstance(text, str):
         raise UnreadablePlayError(f"a play is text, like '8/5 6/5', not {quoted(text)}")
     if len(text) > MAX_PLAY_LENGTH:
@@ -66,14 +66,14 @@ def read_play(text: str) -> TypedPlay:
     if roll := _ROLL_FIRST.match(rest):
         dice, rest = as_dice((int(roll[1]), int(roll[2]))), rest[roll.end() :]
     if _NO_MOVE.fullmatch(rest):
-        return TypedPlay([[]], 0, dice)
+        return WrittenPlay([[]], 0, dice)
     hops = _hops(rest, text)
     readings = [moves for upward in (False, True) if (moves := _numbered(hops, upward))]
     if not readings:
         raise UnreadablePlayError(
             f"cannot read {quoted(text)} as a play: checkers move down from the bar and 24 to 1 and off"
         )
-    return TypedPlay(readings, rest.count("*"), dice)
+    return WrittenPlay(readings, rest.count("*"), dice)
 
 
 def _hops(rest: str, text: str) -> list[tuple[str, str]]:
@@ -96,7 +96,7 @@ def _hops(rest: str, text: str) -> list[tuple[str, str]]:
     return hops
 
 
-def _numbered(hops: list[tuple[str, str]], upward: bool) -> list[Move] | None:
+def _numbered(hops: list[tuple[str, str]], upward: bool) -> list[WrittenMove] | None:
     """The hops in the mover's numbering, or None if one would then run backward."""
 
     def number(name: str) -> int:

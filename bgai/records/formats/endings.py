@@ -1,14 +1,14 @@
 """Settles how a recorded game ended, from its moves, its `Wins` line and the next game's score."""
 
 from bgai.game import Game, Match
-from bgai.records.formats.transcript import GameText, Note, RecordError, Result
-from bgai.records.review.totals import shown_name
+from bgai.records.formats.transcript import Claim, GameText, Note, RecordError
+from bgai.records.identity import shown_name
 from bgai.text import counted
 
-Score = tuple[int, int]
+PointsWon = tuple[int, int]
 
 
-def gain(before: Score, after: Score | None) -> tuple[int, int] | None:
+def gain(before: PointsWon, after: PointsWon | None) -> tuple[int, int] | None:
     """The winner and the points that lead from one score to the other, if one game can."""
     if after is not None:
         for winner in (0, 1):
@@ -17,7 +17,7 @@ def gain(before: Score, after: Score | None) -> tuple[int, int] | None:
     return None
 
 
-def settle(match: Match, text: GameText, next_score: Score | None) -> list[Note]:
+def settle(match: Match, text: GameText, next_score: PointsWon | None) -> list[Note]:
     """Check the latest game's result, or make it a resignation if the moves left it open. Returns warnings."""
     game = match.games[-1]
     scored = gain(game.start.score, next_score)
@@ -39,7 +39,7 @@ def _concede(match: Match, text: GameText, scored: tuple[int, int] | None) -> li
     claim = text.result
     if claim is None and scored is None:
         return []
-    claim = claim or Result(text.line)
+    claim = claim or Claim(text.line)
     notes = []
     winner = scored[0] if scored else claim.winner
     if winner is None:
@@ -54,7 +54,7 @@ def _concede(match: Match, text: GameText, scored: tuple[int, int] | None) -> li
     return notes
 
 
-def _match_winner(game: Game, claim: Result) -> int | None:
+def _match_winner(game: Game, claim: Claim) -> int | None:
     """Who can have won "and the match", if only one player can."""
     now = game.situation
     able = [player for player in (0, 1) if now.score[player] + (claim.points or 0) >= now.length]
@@ -66,7 +66,7 @@ def _likelier_winner(game: Game) -> int:
     return game.situation.on_roll ^ (own > other)
 
 
-def _points(game: Game, winner: int, claim: Result, scored: int | None) -> int:
+def _points(game: Game, winner: int, claim: Claim, scored: int | None) -> int:
     """A resignation is worth one, two or three times the cube, whatever number its writer put down."""
     now = game.situation
     values = [now.points(level) for level in (1, 2, 3)]

@@ -8,10 +8,10 @@ from bgai.errors import InputError
 from bgai.game import Action, Game, Match, Position, Rules, Situation, as_dice, format_dice
 from bgai.game.notation.text import read_play
 from bgai.game.steps import move_checker
-from bgai.records.formats.endings import Score, gain, settle
+from bgai.records.formats.endings import PointsWon, gain, settle
 from bgai.records.formats.transcript import Entry, GameText, Kind, Note, RecordError, Transcript
+from bgai.records.identity import shown_name
 from bgai.records.review.shapes import PlacedVerdict, XgVerdict
-from bgai.records.review.totals import shown_name
 from bgai.rules import BAR
 
 _MOST_WARNINGS = 50
@@ -98,7 +98,7 @@ class _Replay:
     def _name(self, player: int) -> str:
         return shown_name(self.match.names, player)
 
-    def _play_game(self, text: GameText, next_score: Score | None) -> None:
+    def _play_game(self, text: GameText, next_score: PointsWon | None) -> None:
         if text.fault and not text.entries:
             raise RecordError(text.fault.line, text.fault.message)
         score = self._starting_score(text)
@@ -119,7 +119,7 @@ class _Replay:
         self.warnings += settle(self.match, text, next_score)
         self.shows_jacoby |= _shows_jacoby(self.match.games[-1], text)
 
-    def _starting_score(self, text: GameText) -> Score:
+    def _starting_score(self, text: GameText) -> PointsWon:
         """The score line is believed, as the players went by it, unless it cannot be true."""
         match = self.match
         if not match.games:
@@ -139,7 +139,7 @@ class _Replay:
         self.warnings.append(Note(text.line, f"the games so far make the score {counted}; going on with the file's"))
         return stated
 
-    def _start(self, text: GameText, score: Score) -> None:
+    def _start(self, text: GameText, score: PointsWon) -> None:
         match = self.match
         doubles = [entry for entry in text.entries if entry.kind is Kind.DOUBLE]
         # A file that begins at match point does not say whether the Crawford game has been played.

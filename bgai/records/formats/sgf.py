@@ -8,7 +8,7 @@ import numpy as np
 
 from bgai.errors import InputError
 from bgai.game import Position, Situation
-from bgai.records.formats.transcript import Entry, GameText, Kind, Note, RecordError, Result, Transcript, quoted
+from bgai.records.formats.transcript import Claim, Entry, GameText, Kind, Note, RecordError, Transcript, cited
 from bgai.rules import BAR, BOARD_SIZE, CHECKERS
 
 SGF_START = re.compile(r"\(\s*;\s*[A-Za-z]{1,3}\s*\[")
@@ -87,9 +87,7 @@ def _read_root(root: _Node, game: GameText, transcript: Transcript) -> None:
         raise RecordError(root.line, "this .sgf game is not backgammon, which is marked GM[6]")
     rules = root.word("RU").split(":")
     if variant := next((rule for rule in rules if rule.startswith("hypergammon")), None):
-        raise RecordError(
-            root.line, f"this is {quoted(variant)}; only standard backgammon and nackgammon are supported"
-        )
+        raise RecordError(root.line, f"this is {cited(variant)}; only standard backgammon and nackgammon are supported")
     pairs = (re.fullmatch(r"\s*(\w+)\s*:\s*(\d{1,9})\s*", value) for value in root.properties.get("MI", ()))
     info = {pair[1].lower(): int(pair[2]) for pair in pairs if pair}
     if not transcript.games:
@@ -104,7 +102,7 @@ def _read_root(root: _Node, game: GameText, transcript: Transcript) -> None:
         game.score = (info.get("ws", 0), info.get("bs", 0))
     game.crawford = "crawfordgame" in rules
     if result := re.match(r"([wb])\+(\d{1,9})?", root.word("RE")):
-        game.result = Result(root.line, _COLOURS.index(result[1].upper()), int(result[2]) if result[2] else None)
+        game.result = Claim(root.line, _COLOURS.index(result[1].upper()), int(result[2]) if result[2] else None)
 
 
 def _point(letter: str, player: int) -> int:
@@ -201,7 +199,7 @@ def _read_move(word: str, player: int, line: int) -> Entry:
         return Entry(_CUBE_WORDS[word], line, player)
     move = re.fullmatch(r"([1-6])([1-6])((?:[a-z]{2}){0,4})", word)
     if not move:
-        raise RecordError(line, f"{quoted(word)} is no roll, play or cube action")
+        raise RecordError(line, f"{cited(word)} is no roll, play or cube action")
     points = [_point(letter, player) for letter in move[3]]
     play = " ".join(f"{source}/{target}" for source, target in zip(points[::2], points[1::2], strict=True))
     return Entry(Kind.ROLL, line, player, (int(move[1]), int(move[2])), play or None)

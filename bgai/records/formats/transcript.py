@@ -64,7 +64,7 @@ class Entry:
 
 
 @dataclass
-class Result:
+class Claim:
     """A claim that the game is over."""
 
     line: int
@@ -81,7 +81,7 @@ class GameText:
     start: Situation | None = None  # if not the usual one; the score and the rules are not taken from it
     resumes: bool = False  # all else in `start` holds too, such as dice already rolled or a double on offer
     entries: list[Entry] = field(default_factory=list)
-    result: Result | None = None
+    result: Claim | None = None
     fault: Note | None = None  # where reading stopped; no game follows this one
 
 
@@ -101,7 +101,7 @@ class Transcript:
     warnings: list[Note] = field(default_factory=list)
 
 
-def quoted(text: str, limit: int = 48) -> str:
+def cited(text: str, limit: int = 48) -> str:
     """A piece of the file, short enough for a one-line message."""
     text = " ".join(text.split())
     return f'"{text if len(text) <= limit else text[: limit - 3] + "..."}"'

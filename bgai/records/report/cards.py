@@ -5,9 +5,9 @@ import hashlib
 import io
 from html import escape
 
+from bgai.records.identity import shown_name
 from bgai.records.report import markup, wording
 from bgai.records.review.shapes import Review
-from bgai.records.review.totals import shown_name
 from bgai.records.review.weaknesses import topics_of
 
 CARDS_HEADER = "#separator:Comma\n#html:true\n#columns:Front,Back,Tags,GUID\n#tags column:3\n#guid column:4\n"

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from html import escape
 
+from bgai.records.identity import shown_name
 from bgai.records.review.shapes import GameReview, Review, ReviewedDecision
-from bgai.records.review.totals import shown_name
 
 _WIDTH, _HEIGHT = 1000, 260
 _LEFT, _RIGHT, _TOP, _BOTTOM = 44, 990, 12, 234

@@ -7,12 +7,13 @@ from importlib.resources import files
 
 from bgai.game import Situation
 from bgai.game.drawings.svg import board_definitions
+from bgai.records.identity import shown_name
 from bgai.records.report import wording
 from bgai.records.report.chart_svg import chart_svg
 from bgai.records.report.markup import ARROWS, mistake, row, slug, table
 from bgai.records.report.study_html import study_section
 from bgai.records.review.shapes import GameReview, Review, ReviewedDecision, WeaknessReport
-from bgai.records.review.totals import GRADES, shown_name, totals_by_player
+from bgai.records.review.totals import GRADES, totals_by_player
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 

@@ -2,20 +2,21 @@
 
 from collections.abc import Callable, Iterator
 
+from bgai.records.identity import shown_name
 from bgai.records.review.shapes import (
-    Answer,
     Estimate,
     Example,
     GameReview,
     Option,
     Period,
+    PositionReview,
     Review,
     ReviewedDecision,
     Topic,
     Totals,
     WeaknessReport,
 )
-from bgai.records.review.totals import grade, shown_name
+from bgai.records.review.totals import grade
 from bgai.text import counted
 
 _ENDINGS = {"dropped": " (pass)", "resigned": " (resignation)"}
@@ -63,7 +64,7 @@ def description(review: Review) -> str:
 
 
 def judged_by(review: Review) -> str:
-    effort = review.get("effort", f"{review['plies']}-ply")
+    effort = review["effort"]
     table = f", with the match equity table {review['met']}" if "met" in review else ""
     return f"Judged {'at' if effort.endswith('-ply') else 'with'} {effort} by {review['net']}{table}"
 
@@ -99,7 +100,7 @@ def xg_verdict(decision: ReviewedDecision) -> str:
     return f"XG ({xg['level']}): costs {xg['error']:.3f}. Better: {xg['best']}"
 
 
-def answer_lines(answer: Answer) -> list[str]:
+def answer_lines(answer: PositionReview) -> list[str]:
     xg = answer["xg"]
     return [f"Best: {answer['best']}", *([f"XG ({xg['level']}): {xg['best']}"] if xg else []), answer["xgid"]]
 

@@ -8,7 +8,7 @@ from itertools import accumulate
 import numpy as np
 
 from bgai.records.review.shapes import Decision, Estimate, Period, Trend
-from bgai.records.review.totals import PR_SCALE, rated_error
+from bgai.records.review.totals import PR_SCALE, error_weight
 
 _Z = 1.96
 _MOST_PERIODS = 12
@@ -31,8 +31,8 @@ class Rate:
             self.matches += part.matches
             self._sums += part._sums
 
-    def add_game(self, decisions: Sequence[Decision]) -> None:
-        errors = [rated_error(decision) for decision in decisions]
+    def add_game(self, decisions: Sequence[Decision], length: int) -> None:
+        errors = [error_weight(length) * decision["error"] for decision in decisions]
         count, lost = sum(decision["counted"] for decision in decisions), sum(errors)
         self._sums += (count > 0, count, lost, sum(error**2 for error in errors), count**2, count * lost, lost**2)
 

@@ -7,13 +7,14 @@ from typing import NamedTuple
 from bgai.engine.bot import Bot
 from bgai.engine.effort import Effort
 from bgai.game import Game, Match, Situation
+from bgai.game.game import RESIGNING
 from bgai.net.files.checkpoint import total_trained
 from bgai.parallel.workers import Workers
 from bgai.records.review.judging import Made, choice_made, judge, judge_all
 from bgai.records.review.shapes import REVIEW_VERSION, Decision, GameReview, PlacedVerdict, Review, ReviewedDecision
-from bgai.records.review.totals import add_totals, totals_of
+from bgai.records.review.totals import add_totals, totals_by_seat
 
-Progress = Callable[[int, int], None]  # decisions judged, and decisions in all
+ReviewProgress = Callable[[int, int], None]  # decisions judged, and decisions in all
 
 _BATCH = 32  # enough to fill the net's batches, and few enough to keep every core busy on a short match
 
@@ -29,7 +30,7 @@ def review_match(
     bot: Bot,
     match: Match,
     plies: int | Effort = 2,
-    progress: Progress | None = None,
+    progress: ReviewProgress | None = None,
     workers: Workers[Bot] | None = None,
     mistakes: Effort | None = None,
 ) -> Review:
@@ -45,7 +46,7 @@ def review_match(
 
 
 def review_game(
-    bot: Bot, match: Match, index: int, plies: int | Effort = 2, progress: Progress | None = None
+    bot: Bot, match: Match, index: int, plies: int | Effort = 2, progress: ReviewProgress | None = None
 ) -> GameReview:
     """Judge `match.games[index]`, finished or not."""
     index = range(len(match.games))[index]
@@ -61,7 +62,7 @@ def join_reviews(bot: Bot, match: Match, plies: int | Effort, games: Sequence[Ga
         names=list(match.names),
         length=match.rules.length,
         score=list(match.score),
-        net=_net_name(bot),
+        net=net_name(bot),
         plies=Effort.of(plies).plies,
         effort=str(Effort.of(plies)),
         players=totals,
@@ -77,7 +78,7 @@ def add_verdicts(game: GameReview, verdicts: Iterable[PlacedVerdict]) -> None:
             decision["xg"] = {"best": verdict["best"], "error": verdict["error"], "level": verdict["level"]}
 
 
-def _net_name(bot: Bot) -> str:
+def net_name(bot: Bot) -> str:
     name = bot.path.name if bot.path else "an unsaved net"
     return f"{name} ({total_trained(bot.info):,} games of training)" if isinstance(bot.info.get("games"), int) else name
 
@@ -86,7 +87,7 @@ def _moments(game: Game) -> Iterator[_Moment]:
     """The choices of a game. Resignations, marked illegal plays and what follows a beaver are not judged."""
     move, previous = 0, 1
     for step, (now, action) in enumerate(game.walk()):
-        if action.kind in ("resign", "accept", "reject", "concede"):
+        if action.kind in RESIGNING:
             continue
         if action.kind not in ("play", "illegal") or not move:  # a play shares its roll's cell
             move += action.player == 0 or previous == 1
@@ -99,7 +100,7 @@ def _judged(
     bot: Bot,
     moments: list[_Moment],
     plies: int | Effort,
-    progress: Progress | None,
+    progress: ReviewProgress | None,
     workers: Workers[Bot] | None,
     mistakes: Effort | None,
 ) -> Iterator[ReviewedDecision]:
@@ -165,9 +166,6 @@ def _game_review(bot: Bot, match: Match, index: int, decisions: list[ReviewedDec
         score=list(game.start.score),
         crawford=game.start.crawford,
         chance=_opening_chance(bot, game.start),
-        players=[
-            totals_of(name, [decision for decision in decisions if decision["player"] == seat])
-            for seat, name in enumerate(match.names)
-        ],
+        players=totals_by_seat(match, decisions),
         decisions=decisions,
     )

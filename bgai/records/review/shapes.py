@@ -105,12 +105,20 @@ class GameReview(TypedDict):
     decisions: list[ReviewedDecision]
 
 
+class StoredReview(GameReview):
+    """A game's review as the browser keeps it, with its judge."""
+
+    version: int
+    net: str
+    plies: int
+
+
 class Remark(TypedDict):
     line: int
     message: str
 
 
-class Answer(TypedDict):
+class PositionReview(TypedDict):
     xgid: str
     best: str
     xg: XgVerdict | None
@@ -126,14 +134,14 @@ class Review(TypedDict):
     effort: str  # in words, such as "2-ply"
     players: list[Totals]
     games: list[GameReview]
-    # A match that was read from a file also has these.
-    file: NotRequired[str]
+    # The review of a file, from a `Reviewer`, also has these.
     tags: NotRequired[dict[str, str]]
     warnings: NotRequired[list[Remark]]
     error: NotRequired[Remark]
     met: NotRequired[str]  # the match equity table, if one was chosen
+    position: NotRequired[PositionReview]  # if the file is of one position
+    file: NotRequired[str]
     duplicate_of: NotRequired[str]  # an earlier file of the same match
-    position: NotRequired[Answer]  # if the file is of one position
 
 
 class Estimate(TypedDict):

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from bgai.records.review.shapes import Decision, Grade, Review, ReviewedDecision, Totals
+from bgai.game import Match
+from bgai.records.identity import shown_name
+from bgai.records.review.shapes import Grade, Review, ReviewedDecision, Totals
 
 PR_SCALE = 500
 GRADES: dict[Grade, float] = {"very bad": 0.12, "bad": 0.06, "doubtful": 0.03}
@@ -26,20 +28,27 @@ def rating_of(pr: float) -> str:
     return next((word for word, limit in _RATINGS.items() if pr < limit), "Distracted")
 
 
-def rated_error(decision: Decision) -> float:
-    """The error as PR counts it. XG adds half in a one-point match, where no gammon or cube swells the errors."""
-    return decision["error"] * (1.5 if decision["xgid"].split(":")[8] == "1" else 1.0)
+def error_weight(length: int) -> float:
+    """What an error counts toward PR. XG adds half in a one-point match, where no gammon or cube swells the errors."""
+    return 1.5 if length == 1 else 1.0
 
 
-def totals_of(name: str, decisions: Sequence[ReviewedDecision]) -> Totals:
-    """The sums over one player's decisions."""
+def totals_by_seat(match: Match, decisions: Sequence[ReviewedDecision]) -> list[Totals]:
+    return [
+        totals_of(name, [decision for decision in decisions if decision["player"] == seat], match.rules.length)
+        for seat, name in enumerate(match.names)
+    ]
+
+
+def totals_of(name: str, decisions: Sequence[ReviewedDecision], length: int) -> Totals:
+    """The sums over one player's decisions in a match of that `length`."""
     plays = [decision for decision in decisions if decision["kind"] == "play"]
     cubes = [decision for decision in decisions if decision["kind"] != "play"]
-    grades = [decision["grade"] for decision in decisions]
+    grades, weight = [decision["grade"] for decision in decisions], error_weight(length)
     return _rated(
         name,
         errors=(sum(play["error"] for play in plays), sum(cube["error"] for cube in cubes)),
-        rated=(sum(map(rated_error, plays)), sum(map(rated_error, cubes))),
+        rated=(sum(weight * play["error"] for play in plays), sum(weight * cube["error"] for cube in cubes)),
         counts=(sum(play["counted"] for play in plays), sum(cube["counted"] for cube in cubes)),
         luck=sum(play["luck"] or 0.0 for play in plays),
         rolls=len(plays),
@@ -77,10 +86,6 @@ def totals_by_player(reviews: Iterable[Review]) -> list[tuple[Totals, int]]:
             groups.setdefault(player["name"].casefold() or (index, seat), []).append(add_totals([player], name))
     rows = [(add_totals(parts), len(parts)) for parts in groups.values()]
     return sorted(rows, key=lambda row: (-row[1], row[0]["name"].casefold()))
-
-
-def shown_name(names: Sequence[str], player: int) -> str:
-    return names[player] or f"Player {player + 1}"
 
 
 def _pr(error: float, decisions: int) -> float | None:

@@ -7,8 +7,8 @@ from typing import cast
 import numpy as np
 
 from bgai.arena.kinds import kinds_of
-from bgai.game import Position
-from bgai.records.report.advice import advise
+from bgai.game import Position, Situation
+from bgai.records.review.advice import advise
 from bgai.records.review.rates import Rate, trend_of
 from bgai.records.review.shapes import Decision, Example, GameReview, Topic, WeaknessReport
 from bgai.records.review.totals import add_totals, totals_of
@@ -56,24 +56,25 @@ class Weaknesses:
         self._by_date[date].matches += 1
         for game in games:
             own = [decision for decision in game["decisions"] if decision["player"] == seat]
-            self._totals = add_totals([self._totals, totals_of("", own)])
-            self._by_date[date].add_game(own)
+            length = Situation.from_id(own[0]["xgid"]).length if own else 0
+            self._totals = add_totals([self._totals, totals_of("", own, length)])
+            self._by_date[date].add_game(own, length)
             place = {"source": source, "opponent": opponent, "date": date, "game": game["number"]}
             examples = [
                 cast(Example, {**each, **place, "topics": topics})
                 for each, topics in zip(own, topics_of(own), strict=True)
             ]
             self._worst = _worst([*self._worst, *(each for each in examples if each["error"])], self._most)
-            self._add_by_topic(examples)
+            self._add_by_topic(examples, length)
 
-    def _add_by_topic(self, decisions: list[Example]) -> None:
+    def _add_by_topic(self, decisions: list[Example], length: int) -> None:
         groups = defaultdict(list)
         for decision in decisions:
             for topic in (decision["topics"][0], *_cube_topic(decision)):
                 groups[topic].append(decision)
         for topic, group in groups.items():
             mistakes = [decision for decision in group if decision["grade"]]
-            self._by_topic[topic].add_game(group)
+            self._by_topic[topic].add_game(group, length)
             self._lost[topic] += sum(decision["error"] for decision in group)
             self._mistakes[topic] += len(mistakes)
             self._examples[topic] = _worst(self._examples[topic] + mistakes, _EXAMPLES)

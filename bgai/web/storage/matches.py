@@ -1,15 +1,15 @@
 """Saved matches: opening them, keeping them, and showing them."""
 
 import threading
-import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 
 from bgai.game import Match
 from bgai.game.errors import MatchFormatError
-from bgai.records import Record, RecordError, add_totals, match_date, match_identity
-from bgai.records.review.totals import totals_of
+from bgai.records import Record, RecordError, add_totals
+from bgai.records.identity import folded_name, match_date, match_identity
+from bgai.records.review.totals import totals_by_seat
 from bgai.web.http.views import action_view, event_view, position_view, turn_view
 from bgai.web.play import dice
 from bgai.web.storage.store import Json, Store
@@ -17,11 +17,6 @@ from bgai.web.storage.store import Json, Store
 BOT, HUMAN = 0, 1  # the human sits at the bottom, as player 1 does in an XGID
 _KEPT_OPEN = 64
 _MOST_NOTES = 20
-
-
-def folded(name: str) -> str:
-    """What the spellings of one player's name have in common."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 @dataclass
@@ -79,7 +74,7 @@ class Saved:
         match = self.match
         return {
             "names": match.names,
-            "people": [folded(name) for name in match.names],
+            "people": [folded_name(name) for name in match.names],
             "date": match_date(self.details.get("tags", {})),
             "identity": self.identity,
             "damaged": self.damaged,
@@ -215,10 +210,7 @@ class Matches:
         """Version 0.1 kept no identity or date in a summary, and did not scale the PR of a one-point match."""
         with self.opened(number) as saved:
             if saved.match.rules.length == 1 and (review := self._store.review(number, 1)):
-                players = [
-                    totals_of(name, [each for each in review["decisions"] if each["player"] == seat])
-                    for seat, name in enumerate(saved.match.names)
-                ]
-                self._store.add_review(number, 1, review | {"players": players})
+                review["players"] = totals_by_seat(saved.match, review["decisions"])
+                self._store.add_review(number, 1, review)
             self._store.update_summary(number, saved.version, summary := saved.summary())
         return summary

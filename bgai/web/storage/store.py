@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from bgai.records.review.shapes import StoredReview, Totals
 from bgai.web.refusals import Missing, Stale
 from bgai.web.storage.database import JSON_COLUMNS, DamagedError, StoreError, connect, is_damage, reader
 
@@ -103,16 +104,16 @@ class Store:
         if not self._write("DELETE FROM matches WHERE id = ?", number):
             raise Missing(f"there is no match {number}")
 
-    def add_review(self, number: int, game: int, review: Json) -> None:
+    def add_review(self, number: int, game: int, review: StoredReview) -> None:
         """Does nothing if the match was deleted while it was being judged."""
         statement = "INSERT OR REPLACE INTO reviews SELECT id, ?, ?, ? FROM matches WHERE id = ?"
         self._write(statement, game, review["players"], review, number)
 
-    def review(self, number: int, game: int) -> Json | None:
+    def review(self, number: int, game: int) -> StoredReview | None:
         rows = self._read("SELECT review FROM reviews WHERE match = ? AND game = ?", number, game)
         return rows[0]["review"] if rows else None
 
-    def review_totals(self, number: int) -> dict[int, list[Any]]:
+    def review_totals(self, number: int) -> dict[int, list[Totals]]:
         """Both players' totals in each game of a match that has been reviewed."""
         rows = self._read("SELECT game, players FROM reviews WHERE match = ?", number)
         return {row["game"]: row["players"] for row in rows}

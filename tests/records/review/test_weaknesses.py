@@ -95,7 +95,7 @@ def test_the_interval_covers_the_true_pr_when_errors_come_in_runs():
         for _ in range(25):
             form = rng.choice([0.4, 1.6])
             errors = (form * rng.expovariate(20) if rng.random() < 0.25 else 0 for _ in range(20))
-            rate.add_game([{"error": error, "counted": True, **IDS["race"]} for error in errors])
+            rate.add_game([{"error": error, "counted": True} for error in errors], length=7)
         covered += rate.pr["low"] < 500 * 0.25 / 20 < rate.pr["high"]
     assert 180 <= covered < 200
 

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from bgai.records.formats.snowie import read_snowie_board
-from bgai.records.formats.transcript import Entry, Kind, RecordError, quoted
+from bgai.records.formats.mat.snowie import read_snowie_board
+from bgai.records.formats.transcript import Entry, Kind, RecordError, cited
 
 _WORDS = {
     "double": r"(?:re)?doubles?",
@@ -34,7 +34,7 @@ CLOSING_WORDS = ("wins", "loses", "resigns")
 
 
 @dataclass
-class Cell:
+class RowCell:
     word: str  # "roll" or a key of _WORDS
     text: str
     line: int
@@ -47,26 +47,26 @@ class Cell:
         return int(found[0]) if found else None
 
 
-def split_cells(text: str, start: int, line: int) -> tuple[str, list[Cell]]:
+def split_cells(text: str, start: int, line: int) -> tuple[str, list[RowCell]]:
     """The cells of `text[start:]`, and whatever stands before the first of them."""
     masked = _POSITION.sub(lambda found: "_" * len(found[0]), text) if _ILLEGAL.search(text) else text
     openings = list(_OPENING.finditer(masked, start))
     edges = [found.start() for found in openings] + [len(text)]
     cells = [
-        Cell(str(found.lastgroup), text[found.start() : end].strip(), line, found.start())
+        RowCell(str(found.lastgroup), text[found.start() : end].strip(), line, found.start())
         for found, end in zip(openings, edges[1:], strict=True)
     ]
     return text[start : edges[0]].strip(), cells
 
 
-def read_entry(cell: Cell) -> Entry:
+def read_entry(cell: RowCell) -> Entry:
     """The turn or cube action in a cell."""
     if cell.word != "roll":
         return Entry(Kind(cell.word), cell.line, cell.player, cube=cell.number)
     roll, _, moves = (part.strip() for part in cell.text.partition(":"))
     dice = int(roll[0]), int(roll[-1])
     if not all(1 <= die <= 6 for die in dice):
-        raise RecordError(cell.line, f"{quoted(roll)} is not a roll: dice go from 1 to 6")
+        raise RecordError(cell.line, f"{cited(roll)} is not a roll: dice go from 1 to 6")
     if _ILLEGAL.search(moves):
         if position := _POSITION.search(moves):
             board = read_snowie_board(position[0], cell.line)

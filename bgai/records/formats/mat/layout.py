@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from statistics import median
 
-from bgai.records.formats.mat.cells import CLOSING_WORDS, Cell
+from bgai.records.formats.mat.cells import CLOSING_WORDS, RowCell
 
 _LEAST_GAP = 8  # no writer puts the two columns closer than this
 _PAST_TWO_TABS = 17  # a tab on each side of the row number is still the left column
@@ -15,15 +15,15 @@ _USUAL_COLUMNS = (5.0, 33.0)
 @dataclass
 class Row:
     numbered: bool
-    cells: list[Cell] = field(default_factory=list)
+    cells: list[RowCell] = field(default_factory=list)
 
 
 class Layout:
     """Where a file's two columns are, as learned from its rows that have two cells."""
 
     def __init__(self, rows: Iterable[Row], has_tabs: bool) -> None:
-        pairs: list[list[Cell]] = []
-        lone: list[Cell] = []
+        pairs: list[list[RowCell]] = []
+        lone: list[RowCell] = []
         for row in rows:
             if len(row.cells) == 2:
                 pairs.append(row.cells)
@@ -38,7 +38,7 @@ class Layout:
         as_usual = all(cell.column - (cell.word != "roll") in _USUAL_COLUMNS for cell in chain(lone, *pairs))
         self._keeps_columns = self._aligned or shows_right or (as_usual and not has_tabs)
 
-    def side(self, cell: Cell) -> int | None:
+    def side(self, cell: RowCell) -> int | None:
         """The column of a lone cell; None if mail, a web page or an editor has squeezed the evidence away."""
         if cell.column >= self._divide:
             return 1

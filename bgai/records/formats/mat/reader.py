@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 
 from bgai.errors import InputError
 from bgai.game import Position, Situation
-from bgai.records.formats.mat.cells import CLOSING_WORDS, Cell, read_entry, split_cells
+from bgai.records.formats.mat.cells import CLOSING_WORDS, RowCell, read_entry, split_cells
 from bgai.records.formats.mat.layout import Layout, Row
-from bgai.records.formats.transcript import GameText, Note, RecordError, Result, Transcript, quoted
+from bgai.records.formats.transcript import Claim, GameText, Note, RecordError, Transcript, cited
 
 _LONGEST_LINE = 500
 _MOST_TAGS = 100
@@ -159,7 +159,7 @@ class _MatReader:
         if variation == "nackgammon":
             self.transcript.start = Position.nackgammon()
         elif key.lower() == "variation" and variation not in ("", "backgammon", "standard"):
-            raise RecordError(number, f"this is {quoted(value)}; only standard backgammon and nackgammon are supported")
+            raise RecordError(number, f"this is {cited(value)}; only standard backgammon and nackgammon are supported")
         if not self.has_rows and len(self.transcript.tags) < _MOST_TAGS:
             self.transcript.tags[key] = value
 
@@ -208,9 +208,9 @@ class _MatReader:
     def _read_row(self, draft: _Draft, line: str, start: int, number: int) -> None:
         stray, cells = split_cells(line, start, number)
         if _MOVE.search(stray):
-            raise RecordError(number, f"the moves in {quoted(stray)} have no roll before them")
+            raise RecordError(number, f"the moves in {cited(stray)} have no roll before them")
         if any(letter.isalnum() for letter in stray):
-            self.transcript.warnings.append(Note(number, f"ignored {quoted(stray)}, which is no roll or cube action"))
+            self.transcript.warnings.append(Note(number, f"ignored {cited(stray)}, which is no roll or cube action"))
         self._add(draft, Row(True, cells))
 
     def _read_unnumbered(self, draft: _Draft, line: str, number: int) -> None:
@@ -227,7 +227,7 @@ class _MatReader:
         elif _MOVE.search(line) and any(cell.word == "roll" for cell in cells):
             self._read_row(draft, line, 0, number)
         elif draft.rows:
-            self.transcript.warnings.append(Note(number, f"ignored {quoted(line)}, which does not begin as a row does"))
+            self.transcript.warnings.append(Note(number, f"ignored {cited(line)}, which does not begin as a row does"))
 
     def _add(self, draft: _Draft, row: Row) -> None:
         if row.cells:
@@ -259,7 +259,7 @@ class _MatReader:
 def _finish(draft: _Draft) -> GameText:
     """Turn the cells, now that they have their players, into entries and a result."""
     game = draft.game
-    closing: list[Cell] = []
+    closing: list[RowCell] = []
     for cell, numbered in ((each, row.numbered) for row in draft.rows for each in row.cells):
         if cell.player is not None:
             cell.player ^= draft.swapped
@@ -271,7 +271,7 @@ def _finish(draft: _Draft) -> GameText:
             if cell.word == "drop":
                 closing.pop()  # the resignation was turned down
         elif any(earlier.word == "wins" for earlier in closing):
-            game.fault = Note(cell.line, f"{quoted(cell.text)} comes after the game's result")
+            game.fault = Note(cell.line, f"{cited(cell.text)} comes after the game's result")
             break
         else:
             closing.clear()
@@ -284,10 +284,10 @@ def _finish(draft: _Draft) -> GameText:
     return game
 
 
-def _result(closing: list[Cell]) -> Result | None:
+def _result(closing: list[RowCell]) -> Claim | None:
     if not closing:
         return None
     closing = sorted(closing, key=lambda cell: CLOSING_WORDS.index(cell.word))
     winners = (cell.player ^ (cell.word != "wins") for cell in closing if cell.player is not None)
     points = (cell.number for cell in closing if cell.number is not None)
-    return Result(closing[0].line, next(winners, None), next(points, None), "match" in closing[0].text.lower())
+    return Claim(closing[0].line, next(winners, None), next(points, None), "match" in closing[0].text.lower())

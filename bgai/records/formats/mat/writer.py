@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Mapping
 
 from bgai.game import Action, Dice, Game, Match, Position, Situation
-from bgai.records.formats.snowie import write_snowie
-from bgai.records.review.totals import shown_name
+from bgai.game.game import RESIGNING
+from bgai.records.formats.mat.snowie import write_snowie
+from bgai.records.identity import shown_name
 from bgai.text import counted
 
 _CELL_WIDTH = 27
 _LONGEST_TEXT = 100
-_RESIGNING = ("resign", "accept", "reject", "concede")  # these leave no cell, only the `Wins` line
 _SCORE_LINE_MARKS = str.maketrans(":,", "  ")  # gnubg splits the line at colons, and takes ratings from commas
 
-_Cell = tuple[int, str]  # a player, and what that player did
+_Turn = tuple[int, str]  # a player, and what that player did
 
 
 def write_mat(match: Match, tags: Mapping[str, str] | None = None) -> str:
@@ -79,8 +79,8 @@ def _set_position(start: Situation) -> str:
     return f"; Set Pos={checkers}/{sign * (start.cube.bit_length() - 1)}"
 
 
-def _cells(game: Game) -> Iterator[_Cell]:
-    steps = [(now, action) for now, action in game.walk() if action.kind not in _RESIGNING]
+def _cells(game: Game) -> Iterator[_Turn]:
+    steps = [(now, action) for now, action in game.walk() if action.kind not in RESIGNING]  # only `Wins` shows those
     if game.start.doubled:
         steps.insert(0, (game.start, Action("double", game.start.on_roll)))
     if game.result and steps and steps[-1][1].kind == "double":
@@ -101,7 +101,7 @@ def _cells(game: Game) -> Iterator[_Cell]:
         yield end.on_roll, f"{_roll(end.dice)} ???"
 
 
-def _beaver(now: Situation, player: int, following: list[str]) -> Iterator[_Cell]:
+def _beaver(now: Situation, player: int, following: list[str]) -> Iterator[_Turn]:
     """gnubg takes `Beavers` as accepted at the next roll, even one in the next game. Without a roll, spell it out."""
     cube = (4 if now.doubled else 2) * now.cube
     if following[:1] == ["raccoon"] or following[1:] in (["play"], ["illegal"]):

@@ -26,7 +26,7 @@ MATCH = _layout(
     texts=(622, "(5,129)<u2"),  # event, both names, place, round
 )
 GAME = _layout(score=(12, "(2,)<i4"), crawford=(20, "u1"), board=(21, _BOARD))
-CUBE = _layout(
+CUBE_TURN = _layout(
     player=(12, "<i4"),
     doubles=(16, "<i4"),  # negative where no double was possible
     answers=(20, "(3,)<i4"),  # to the double, a beaver and a raccoon
@@ -49,4 +49,4 @@ PLAY = _layout(
     illegal=(2480, "<i4"),
 )
 GAME_END = _layout(winner=(24, "<i4"), points=(28, "<i4"))
-LAYOUTS = (MATCH, GAME, CUBE, PLAY, GAME_END)  # by kind
+LAYOUTS = (MATCH, GAME, CUBE_TURN, PLAY, GAME_END)  # by kind

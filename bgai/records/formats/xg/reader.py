@@ -9,9 +9,9 @@ import numpy as np
 
 from bgai.errors import InputError
 from bgai.game import Position, Rules, Situation
-from bgai.records.formats.transcript import Entry, GameText, Kind, Note, RecordError, Result, Transcript
+from bgai.records.formats.transcript import Claim, Entry, GameText, Kind, Note, RecordError, Transcript
 from bgai.records.formats.xg.archive import damaged, read_member
-from bgai.records.formats.xg.fields import CUBE, GAME, GAME_END, KIND_OFFSET, LAYOUTS, MATCH, PLAY, RECORD_SIZE
+from bgai.records.formats.xg.fields import CUBE_TURN, GAME, GAME_END, KIND_OFFSET, LAYOUTS, MATCH, PLAY, RECORD_SIZE
 from bgai.records.review.shapes import CHOICE_OF, XgVerdict
 
 _MONEY_LENGTH = 99999
@@ -38,7 +38,7 @@ def read_xg(content: bytes) -> Transcript:
     if not games:
         raise damaged("it holds no game")
     turn = [fields for _, fields in games[0][1:] if fields.dtype != GAME_END or fields["points"] > 0]
-    if len(games) == 1 and [fields.dtype for fields in turn] in ([CUBE], [PLAY], [CUBE, PLAY]):
+    if len(games) == 1 and [fields.dtype for fields in turn] in ([CUBE_TURN], [PLAY], [CUBE_TURN, PLAY]):
         return _read_position(games[0][0], turn, transcript)
     for game in games:
         transcript.games.append(_read_game(game, transcript))
@@ -84,7 +84,7 @@ def _new_game(line: int, header: np.void, transcript: Transcript) -> GameText:
 def _read_position(header: _Record, turn: list[np.void], transcript: Transcript) -> Transcript:
     """A file of one turn asks for its play, or for its cube action if it has no dice or only that was analysed."""
     game, cube, play = _new_game(*header, transcript), turn[0], turn[-1]
-    verdict = _cube_verdicts(cube, transcript).get("best") if cube.dtype == CUBE else None
+    verdict = _cube_verdicts(cube, transcript).get("best") if cube.dtype == CUBE_TURN else None
     rolled = play.dtype == PLAY and all(1 <= die <= 6 for die in play["dice"]) and (play["ranked_count"] or not verdict)
     try:
         game.start = _situation(play if rolled else cube)
@@ -104,11 +104,11 @@ def _read_game(records: list[_Record], transcript: Transcript) -> GameText:
         for line, fields in rest:
             if fields.dtype == GAME_END:
                 if fields["points"] > 0 and fields["winner"]:
-                    game.result = Result(line, _player(fields["winner"]), int(fields["points"]))
+                    game.result = Claim(line, _player(fields["winner"]), int(fields["points"]))
                 break
             if line == rest[0][0] and (fields["cube"] or _position(fields) != transcript.start):
                 game.start = _situation(fields)
-            if fields.dtype == CUBE:
+            if fields.dtype == CUBE_TURN:
                 cube = _cube_verdicts(fields, transcript)
                 game.entries += _read_cube(fields, line, cube)
             else:
