@@ -7,7 +7,7 @@ import pytest
 
 import bgai
 
-PLUMBING = ["errors", "extras", "text", "files", "parallel"]
+PLUMBING = ["errors", "extras", "text", "files", "parallel", "estimates"]
 LAYERS = [*PLUMBING, "rules", "game", "net", "engine", "arena", "records", "env", "training", "experiments"]
 LAYERS += ["web", "protocols", "cli"]
 PACKAGE = Path(bgai.__file__).parent

@@ -6,7 +6,8 @@ from bgai.arena.decisions import Decisions, Rating, judge_decisions, rate, read_
 from bgai.arena.duels import duel, duel_with_cube, play_matches
 from bgai.arena.games import Games
 from bgai.arena.opponents.gnubg import Gnubg
-from bgai.arena.results import DuelResult, Estimate, MatchesResult, log_duel
+from bgai.arena.results import DuelResult, MatchesResult, log_duel
+from bgai.estimates import Estimate
 
 __all__ = [
     "Agent", "BotAgent", "CubePlayer", "Decisions", "DuelResult", "Estimate", "Games", "Gnubg", "GreedyAgent",

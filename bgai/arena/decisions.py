@@ -17,11 +17,10 @@ from numpy.typing import NDArray
 from bgai.arena.agents import Agent, NetAgent, Progress
 from bgai.arena.games import checked_plays, turns_of_play
 from bgai.arena.kinds import KINDS, kinds_of
-from bgai.arena.results import Estimate, as_json
 from bgai.arena.schedule import pairs_per_batch
 from bgai.engine.choice import Evaluator, equity
-from bgai.engine.sequential import Tally
 from bgai.errors import InputError
+from bgai.estimates import Estimate, Tally, as_json
 from bgai.files import decode_text
 from bgai.game import Position, parse_dice
 from bgai.net import load_net
@@ -183,6 +182,5 @@ def _read_row(row: Any) -> tuple[Boards, tuple[int, int], dict[str, float]]:
 
 
 def _rating(lost: NDArray[np.float64], by_kind: Mapping[str, Rating]) -> Rating:
-    tally = Tally()
-    tally.add(_PR_SCALE * lost)
+    tally = Tally.of(_PR_SCALE * lost)
     return Rating(tally.mean, tally.standard_error, tally.count, by_kind)

@@ -2,46 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-import numpy as np
 from numpy.typing import NDArray
 
+from bgai.estimates import Estimate, as_json
 from bgai.game import Match
 
-_Z = 1.959964  # 95% of a normal distribution lies within this many standard deviations
-
 Pairs = NDArray[Any]  # [pairs, 2]: the first player's result in the game he started, and in the one he did not
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A mean with its standard error and 95% interval. One pair of games alone gives an infinite error."""
-
-    mean: float
-    error: float
-    low: float
-    high: float
-
-    @classmethod
-    def of_mean(cls, pairs: Pairs) -> "Estimate":
-        return cls.around(*_mean_and_error(pairs), freedom=len(pairs) - 1)
-
-    @classmethod
-    def around(cls, mean: float, error: float, freedom: int) -> "Estimate":
-        radius = _student(freedom) * error
-        return cls(mean, error, mean - radius, mean + radius)
-
-    @classmethod
-    def of_rate(cls, pairs: Pairs) -> "Estimate":
-        """Wilson's interval, which holds at 0% and 100%, for as many independent games as the pairs are worth."""
-        rate, error = _mean_and_error(pairs)
-        worth = rate * (1 - rate) / error**2 if 0 < error < math.inf else len(pairs)
-        spread = _Z**2 / worth
-        centre = (rate + spread / 2) / (1 + spread)
-        radius = math.sqrt(spread * rate * (1 - rate) + spread**2 / 4) / (1 + spread)
-        return cls(rate, error, min(max(centre - radius, 0.0), rate), max(min(centre + radius, 1.0), rate))
 
 
 @dataclass(frozen=True)
@@ -148,23 +117,5 @@ def log_estimate(writer: ScalarWriter, tag: str, estimate: Estimate, step: int) 
             writer.add_scalar(tag + suffix, value, step)
 
 
-def as_json(record: Any) -> dict[str, Any]:
-    """A dataclass as plain values, with None for the infinities that JSON lacks."""
-    return asdict(record, dict_factory=lambda items: {k: None if v in (math.inf, -math.inf) else v for k, v in items})
-
-
 def _parts(**records: Any) -> dict[str, Any]:
     return {name: None if record is None else as_json(record) for name, record in records.items()}
-
-
-def _mean_and_error(pairs: Pairs) -> tuple[float, float]:
-    samples = pairs.mean(axis=1, dtype=np.float64)
-    error = float(samples.std(ddof=1)) / math.sqrt(len(samples)) if len(samples) > 1 else math.inf
-    return float(samples.mean()), error
-
-
-def _student(freedom: int) -> float:
-    """The 97.5% point of Student's t: exact for the first two degrees of freedom, then a series good to 1%."""
-    if freedom < 3:
-        return (math.inf, 12.706, 4.303)[freedom]
-    return _Z + 2.3723 / freedom + 2.8225 / freedom**2 + 2.5558 / freedom**3

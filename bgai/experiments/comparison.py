@@ -10,12 +10,10 @@ from pathlib import Path
 from statistics import mean
 from typing import TYPE_CHECKING, Any
 
-from bgai.arena import Estimate
-from bgai.arena.results import as_json
 from bgai.errors import InputError
+from bgai.estimates import Estimate, as_json
 from bgai.experiments.plots import plot_groups
 from bgai.experiments.runs import Run, find_runs
-from bgai.experiments.seeds import difference, over_seeds
 from bgai.files import write_atomically
 from bgai.net.files.checkpoint import PathLike
 
@@ -41,11 +39,11 @@ class Group:
 
     @property
     def pr(self) -> Estimate:
-        return over_seeds(self.prs)
+        return Estimate.of_mean(self.prs)
 
     @property
     def points_per_game(self) -> Estimate:
-        return over_seeds(self.points)
+        return Estimate.of_mean(self.points)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -67,7 +65,7 @@ class Comparison:
     def __init__(self, groups: Iterable[Group], by: str = "pr", unfinished: Sequence[Path] = ()) -> None:
         self.by, self.unfinished = by, unfinished
         self.groups = sorted(groups, key=lambda group: -mean(self._merits(group)))
-        self.lead = difference(*map(self._merits, self.groups[:2])) if len(self.groups) > 1 else None
+        self.lead = Estimate.of_difference(*map(self._merits, self.groups[:2])) if len(self.groups) > 1 else None
         self.clear = self.lead is not None and self.lead.low > 0
 
     def _merits(self, group: Group) -> Sequence[float]:

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bgai.errors import InputError
+from bgai.estimates import Estimate
 from bgai.experiments.runs import Curve, Run
-from bgai.experiments.seeds import over_seeds
 from bgai.extras import needing
 from bgai.files import write_atomically
 from bgai.net.files.checkpoint import PathLike
@@ -68,7 +68,7 @@ def _band(curves: list[Curve], against: str, *, in_ratios: bool) -> NDArray[np.f
     picks = [np.append(np.searchsorted(curve.games, shared), len(curve.games) - 1) for curve in curves]
     xs = [(c.games if against == "games" else c.cpu_minutes)[pick] for c, pick in zip(curves, picks, strict=True)]
     values = np.array([curve.values[pick] for curve, pick in zip(curves, picks, strict=True)])
-    estimates = map(over_seeds, (np.log(values.clip(0.01)) if in_ratios else values).T)
+    estimates = map(Estimate.of_mean, (np.log(values.clip(0.01)) if in_ratios else values).T)
     band = np.array([(each.mean, each.low, each.high) for each in estimates]).T
     band[~np.isfinite(band)] = np.nan
     return np.vstack([np.mean(xs, axis=0), np.exp(band) if in_ratios else band])

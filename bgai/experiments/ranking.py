@@ -1,14 +1,13 @@
 """Ordering nets by luck-adjusted games against one opponent, all on the same dice."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from bgai.arena import Agent, BotAgent, Estimate, duel, duel_with_cube
-from bgai.arena.results import as_json
 from bgai.errors import InputError
+from bgai.estimates import as_json
 from bgai.net import list_checkpoints, resolve_checkpoint, shipped_path, total_trained
 from bgai.net.files.checkpoint import PathLike
 
@@ -38,7 +37,7 @@ class Ranking:
 
     def _behind(self, other: Estimate) -> Estimate:
         best = self.nets[0].points_per_game
-        return Estimate.around(best.mean - other.mean, math.hypot(best.error, other.error), self.games // 2 - 1)
+        return best.minus(other, self.games // 2 - 1)
 
     @property
     def clear(self) -> bool:

@@ -16,7 +16,7 @@ from bgai.engine.search.decided import is_decided
 from bgai.engine.search.doubling import margin
 from bgai.engine.search.judgements import CubeDecision, RankedPlay
 from bgai.engine.search.lookahead import OutOfTimeError, Search
-from bgai.engine.sequential import MIN_SAMPLES, Tally
+from bgai.estimates import MIN_SAMPLES, Tally
 from bgai.game import Play, Situation
 from bgai.parallel.threads import in_threads, thread_count
 from bgai.rules import has_contact

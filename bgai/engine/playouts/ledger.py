@@ -8,7 +8,7 @@ import numpy as np
 
 from bgai.engine.playouts.games import COLUMNS, Results
 from bgai.engine.search.judgements import Chances
-from bgai.engine.sequential import Tally
+from bgai.estimates import Tally
 from bgai.game import Play
 
 ROUNDING = 1e-6

@@ -10,8 +10,8 @@ from bgai.engine.bot import Bot, CubeDecision
 from bgai.engine.effort import MAX_GAMES, Effort
 from bgai.engine.playouts.games import Start
 from bgai.engine.playouts.ledger import ROUNDING, Ledger, Line
-from bgai.engine.sequential import Tally
 from bgai.errors import InputError
+from bgai.estimates import Tally
 from bgai.game import Play, Position, Situation
 
 MAX_CANDIDATES = 30

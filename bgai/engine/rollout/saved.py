@@ -10,8 +10,8 @@ import numpy as np
 
 from bgai.engine.playouts.ledger import Ledger
 from bgai.engine.rollout.progress import MAX_CANDIDATES, Progress, Rollout, Settings
-from bgai.engine.sequential import Tally
 from bgai.errors import BgaiError, InputError
+from bgai.estimates import Tally
 from bgai.files import decode_text, write_atomically
 from bgai.game import Position, Situation
 from bgai.net.files.checkpoint import PathLike

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bgai.engine.sequential import MIN_SAMPLES, Tally
+from bgai.estimates import MIN_SAMPLES, Tally
 
 
 def verdicts(true_mean, decide, runs=200):
