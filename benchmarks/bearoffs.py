@@ -11,6 +11,7 @@ from bgai.engine.bearoff import load_tables, with_bearoffs
 from bgai.engine.bearoff.build import CUBELESS, EXACT_HOMES, HOMES, build_tables, home_boards
 from bgai.net import load_net
 from bgai.rules import ROLLS, START, flip, legal_plays
+from bgai.rules.board import any_race
 
 
 def cpu_seconds(work: Callable[[], object], repeats: int = 1) -> float:
@@ -37,7 +38,7 @@ def main() -> None:
     print(f"Building both tables: {cpu_seconds(build_tables):.1f} CPU seconds")
     openings, bearoffs = legal_plays(np.tile(START, (len(ROLLS), 1)), ROLLS)[0], random_bearoffs(HOMES)
     net_time = cpu_seconds(lambda: net(openings), 50) / len(openings)
-    check_time = cpu_seconds(lambda: with_bearoffs(lambda boards: boards)(openings), 2000) / len(openings)
+    check_time = cpu_seconds(lambda: any_race(openings), 2000) / len(openings)
     table_time = cpu_seconds(lambda: evaluate(bearoffs), 20) / len(bearoffs)
     print(f"Against the net's time a board: passing one on {check_time / net_time:.1%}, ", end="")
     print(f"looking one up {table_time / net_time:.1%}")

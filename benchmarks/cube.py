@@ -114,7 +114,7 @@ def main():
     parser.add_argument("--roll-out", type=int, metavar="GAMES", help="for each large dispute at 0-ply")
     options = parser.parse_args()
     bot = Bot.load(options.net)
-    models = ({"learned": bot} if bot.net.with_cube else {}) | {"Janowski's": Bot(bot.net, Janowski())}
+    models = ({"learned": bot} if bot.evaluator.has_cube else {}) | {"Janowski's": Bot(bot.net, Janowski())}
     print(f"Equity lost a position, over {options.positions} positions a row, ± one standard error.\n")
     print("| Game | Plies | Cube | Doubles | Takes | Together |\n|---|---|---|---|---|---|")
     notes = []

@@ -6,9 +6,10 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
-from bgai.engine.choice import WIDE, Evaluator, Shortlist, best_of, checked, choose
+from bgai.engine.choice import WIDE, Shortlist, best_of, choose
 from bgai.game import Situation
 from bgai.net import Pruner
+from bgai.net.evaluator import Evaluator, EvaluatorLike, as_evaluator
 from bgai.rules import BAR, Boards, Rolls, checkers_off, flip, legal_plays, pip_counts
 
 Progress = Callable[[int], object]
@@ -91,9 +92,9 @@ class GreedyAgent:
 class NetAgent:
     """A bare net, or any other evaluator, at 0-ply. It can also be a duel's judge of luck."""
 
-    def __init__(self, evaluator: Evaluator, pruner: Pruner | None = None, shortlist: Shortlist = WIDE) -> None:
-        self.evaluator = checked(evaluator)
-        self.pruner = pruner if pruner is not None else getattr(evaluator, "pruner", None)
+    def __init__(self, evaluator: EvaluatorLike, pruner: Pruner | None = None, shortlist: Shortlist = WIDE) -> None:
+        self.evaluator = as_evaluator(evaluator)
+        self.pruner = pruner or self.evaluator.pruner
         self.shortlist = shortlist
 
     def __call__(self, boards: Boards, rolls: Rolls) -> Boards:

@@ -6,28 +6,21 @@ from pathlib import Path
 import numpy as np
 
 from bgai.engine.bot import Bot
-from bgai.engine.choice import Evaluator
 from bgai.engine.effort import Effort
 from bgai.game import Situation
-from bgai.net import Pruner
+from bgai.net.evaluator import EvaluatorLike
 from bgai.rules import Boards, Rolls
 
 
 class BotAgent:
     """A net, or any evaluator, played as `Bot` plays it, at `plies`: an `Agent`, a `CubePlayer` and a `Judge`."""
 
-    def __init__(self, net: Bot | Evaluator | str | Path | None = None, plies: int | Effort = 0) -> None:
+    def __init__(self, net: Bot | EvaluatorLike | str | Path | None = None, plies: int | Effort = 0) -> None:
         self.effort = Effort.of(plies)
         self.bot = net if isinstance(net, Bot) else Bot(net) if callable(net) else Bot.load(net)
         self.plies = self.effort.plies
-
-    @property
-    def evaluator(self) -> Evaluator:
-        return self.bot.evaluator
-
-    @property
-    def pruner(self) -> Pruner | None:
-        return self.bot.pruner
+        self.evaluator = self.bot.evaluator
+        self.pruner = self.bot.pruner
 
     def __call__(self, boards: Boards, rolls: Rolls) -> Boards:
         return self.bot.best_boards(boards, rolls, self.effort)

@@ -32,8 +32,7 @@ from bgai.net.files.checkpoint import (
 )
 from bgai.net.inputs.encoding import Inputs, encode, input_names
 from bgai.net.model import PrunerModel
-from bgai.net.network import Net, load_net
-from bgai.net.pruner import Pruner
+from bgai.net.network import BaseNet, load_net
 from bgai.rules import ROLLS, START, Boards, legal_plays
 
 __all__ = ["CustomNet", "load_custom"]
@@ -166,7 +165,7 @@ class CustomModel(nn.Module):
         return out
 
 
-class CustomNet(Net):
+class CustomNet(BaseNet):
     """An evaluator that runs through torch. `module` maps `inputs`, which are names or a function, to logits."""
 
     def __init__(
@@ -177,10 +176,10 @@ class CustomNet(Net):
         info: dict[str, Any] | None = None,
         path: Path | None = None,
     ) -> None:
-        self._source, self._forward = source, model.outputs
-        self.module, self.weights, self.info, self.path = model.module, weights, info or {}, path
+        super().__init__(model.outputs, weights, False, info, path)
+        self._source = source
+        self.module = model.module
         self.inputs = model.inputs
-        self.pruner = Pruner(weights) if hasattr(model, "pruner") else None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _rebuilt, (self._source, self._names, self.weights, self.info, self.path)
@@ -220,7 +219,7 @@ def load_custom(path: PathLike, model: ModelSource) -> CustomNet:
     return _rebuilt(model, header.get("inputs"), weights, header["info"], file)
 
 
-def load_either(path: PathLike | None, model: ModelSource) -> Net:
+def load_either(path: PathLike | None, model: ModelSource) -> BaseNet:
     """For commands that take several checkpoints, of which only some may be the user's own."""
     try:
         return load_net(path)

@@ -15,11 +15,13 @@ from bgai.errors import InputError
 from bgai.extras import needing
 from bgai.files import write_atomically
 from bgai.net.architecture import OUTPUTS, PRUNER_SHAPES
+from bgai.net.custom import CustomNet
+from bgai.net.errors import only_playable
 from bgai.net.files.checkpoint import PathLike
 from bgai.net.files.onnx_file import CUBE, OnnxForward, is_onnx, metadata_of
 from bgai.net.inputs.encoding import Inputs, encode, input_names
 from bgai.net.model import Model
-from bgai.net.network import Net, load_net
+from bgai.net.network import BaseNet, load_net
 from bgai.rules import START, Boards, legal_plays, results, throw
 
 __all__ = ["export_onnx", "torch_module"]
@@ -31,11 +33,13 @@ _LIMITS = "To be exported, a module and its inputs must not pass through NumPy, 
 InputFunction = Callable[[Tensor], Any]
 
 
-def torch_module(net: Net | PathLike | None = None) -> nn.Module:
+def torch_module(net: BaseNet | PathLike | None = None) -> nn.Module:
     """A copy of a net, by default the shipped one, that maps `encode(boards, module.inputs)` to [N, 5] logits."""
-    net = net if isinstance(net, Net) else load_net(net)
-    if isinstance(module := getattr(net, "module", None), nn.Module):  # a user's own
-        return copy.deepcopy(module)
+    net = net if isinstance(net, BaseNet) else load_net(net)
+    if isinstance(net, CustomNet):
+        return copy.deepcopy(net.module)
+    if net.architecture is None:
+        raise only_playable(net.path)
     with torch.random.fork_rng(devices=[]):
         model = Model(net.architecture)
     for part in ("luck", "pruner"):
@@ -45,7 +49,7 @@ def torch_module(net: Net | PathLike | None = None) -> nn.Module:
     return model.eval()
 
 
-def export_onnx(net: Net | nn.Module, path: PathLike, inputs: Inputs | InputFunction | None = None) -> float:
+def export_onnx(net: BaseNet | nn.Module, path: PathLike, inputs: Inputs | InputFunction | None = None) -> float:
     """Write one file that `load_net` and `--net` take, and return the most that it was seen to differ from torch.
 
     A bare module must give [N, 5] logits. It takes `inputs`, by default its attribute of that name, or else
@@ -57,7 +61,7 @@ def export_onnx(net: Net | nn.Module, path: PathLike, inputs: Inputs | InputFunc
     file = Path(path).expanduser()
     if not is_onnx(file):
         raise InputError(f"{file}: the name of an ONNX file must end in .onnx")
-    module = torch_module(net) if isinstance(net, Net) else copy.deepcopy(net)
+    module = torch_module(net) if isinstance(net, BaseNet) else copy.deepcopy(net)
     inputs = inputs or getattr(net, "inputs", None) or getattr(module, "inputs", "features-1")
     names = None if callable(inputs) else input_names(inputs)
     graph = _Graph(module, inputs if callable(inputs) else None).cpu().eval()
@@ -72,7 +76,7 @@ def export_onnx(net: Net | nn.Module, path: PathLike, inputs: Inputs | InputFunc
     except Exception as error:  # whatever the user's code or the exporter raises
         raise InputError(f"torch cannot export this net: {type(error).__name__}: {error!s:.300}. {_LIMITS}") from error
 
-    info, weights = (net.info, net.weights) if isinstance(net, Net) else ({}, {})
+    info, weights = (net.info, net.weights) if isinstance(net, BaseNet) else ({}, {})
     pruner = {name: weights[name] for name in PRUNER_SHAPES if name in weights}
     onnx.helper.set_model_props(model, metadata_of(names, info, pruner))
     content = model.SerializeToString()

@@ -6,21 +6,42 @@ from typing import Any
 
 import numpy as np
 
-from bgai.net.architecture import OUTPUTS, Architecture, Float32s, Weights
-from bgai.net.errors import only_playable
+from bgai.net.architecture import OUTPUTS, PRUNER_SHAPES, Architecture, Float32s, Weights
+from bgai.net.evaluator import Evaluation, Evaluator
 from bgai.net.files.checkpoint import PathLike, read_checkpoint, resolve_checkpoint
 from bgai.net.files.onnx_file import is_onnx, read_onnx
 from bgai.net.forward import IntegerForward
-from bgai.net.outcomes import Outcomes, settle
+from bgai.net.outcomes import settle
 from bgai.net.pruner import Pruner
 from bgai.rules.board import Boards, as_boards
 
+Forward = Callable[[Boards], Float32s]  # to a net's outputs, each from 0 to 1
 
-class Net:
-    """An evaluator: [N, 32] boards to [N, 5] outcome probabilities for the side about to roll."""
 
-    with_cube: Callable[[Boards], Outcomes] | None = None
-    """If the net has learned the cube, the evaluator that gives those three outputs too, each from -1/2 to 1/2."""
+class BaseNet(Evaluator):
+    """What the built-in net, a user's module and an ONNX file share. Each brings its own forward pass."""
+
+    architecture: Architecture | None = None  # where bgai knows the layers
+
+    def __init__(
+        self, forward: Forward, weights: Weights, has_cube: bool, info: dict[str, Any] | None, path: Path | None
+    ) -> None:
+        super().__init__(Pruner(weights) if PRUNER_SHAPES.keys() <= weights.keys() else None, has_cube, info, path)
+        self.weights = weights
+        self._forward = forward
+
+    def evaluation(self, boards: Boards) -> Evaluation:
+        boards = as_boards(boards)
+        outputs = self._forward(boards)
+        outcomes = np.ascontiguousarray(outputs[:, :OUTPUTS])
+        settle(boards, outcomes)
+        return Evaluation(outcomes, outputs[:, OUTPUTS:] - 0.5) if self.has_cube else Evaluation.plain(outcomes)
+
+
+class Net(BaseNet):
+    """The built-in net: [N, 32] boards to [N, 5] outcome probabilities for the side about to roll."""
+
+    architecture: Architecture
 
     def __init__(
         self,
@@ -28,40 +49,21 @@ class Net:
         weights: Weights,
         info: dict[str, Any] | None = None,
         path: Path | None = None,
-        forward: Callable[[Boards], Float32s] | None = None,
+        forward: Forward | None = None,
     ) -> None:
-        self.architecture, self.weights, self.info, self.path = architecture, weights, info or {}, path
-        self.pruner = Pruner(weights) if architecture.pruner else None
-        self._forward = forward or IntegerForward(architecture, weights)
-        if architecture.cube:
-            self.with_cube = self._outputs
-
-    def __call__(self, boards: Boards) -> Outcomes:
-        return np.ascontiguousarray(self._outputs(boards)[:, :OUTPUTS])
-
-    def _outputs(self, boards: Boards) -> Outcomes:
-        boards = as_boards(boards)
-        outputs = self._forward(boards)
-        settle(boards, outputs)
-        return outputs
+        super().__init__(forward or IntegerForward(architecture, weights), weights, architecture.cube, info, path)
+        self.architecture = architecture
 
 
-class OnnxNet(Net):
+class OnnxNet(BaseNet):
     """A net that can be played, but whose layers bgai does not know."""
 
     def __init__(self, path: Path) -> None:
-        self._forward = file = read_onnx(path)
-        self.weights, self.info, self.path = file.pruner_weights, file.info, path
-        self.pruner = Pruner(self.weights) if self.weights else None
-        if file.has_cube:
-            self.with_cube = self._outputs
-
-    @property
-    def architecture(self) -> Architecture:  # type: ignore[override]
-        raise only_playable(self.path)
+        file = read_onnx(path)
+        super().__init__(file, file.pruner_weights, file.has_cube, file.info, path)
 
 
-def load_net(path: PathLike | None = None) -> Net:
+def load_net(path: PathLike | None = None) -> BaseNet:
     """The net in a checkpoint, a run folder's latest, an ONNX file, or by default the shipped one."""
     file = resolve_checkpoint(path)
     return OnnxNet(file) if is_onnx(file) else Net(*read_checkpoint(file), path=file)

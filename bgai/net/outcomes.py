@@ -10,7 +10,7 @@ from bgai.rules.simd import Vector, minimum
 Outcomes = NDArray[np.float32]
 
 MONEY = np.array([2, 1, 1, -1, -1], np.float32)  # equity is this weighted sum, less 1
-_OTHER_SIDE = [0, 3, 4, 1, 2, 5, 6, 7]
+_OTHER_SIDE = [0, 3, 4, 1, 2]
 
 
 def equity(outcomes: Outcomes) -> NDArray[np.float32]:
@@ -20,8 +20,8 @@ def equity(outcomes: Outcomes) -> NDArray[np.float32]:
 
 
 def invert(outcomes: Outcomes) -> Outcomes:
-    """The same chances as the other side sees them. The columns of a learned cube, if any, stay as they are."""
-    inverted = outcomes.take(_OTHER_SIDE[: outcomes.shape[-1]], axis=-1)
+    """The same chances as the other side sees them."""
+    inverted = outcomes.take(_OTHER_SIDE, axis=-1)
     inverted[..., 0] = 1 - inverted[..., 0]
     return inverted
 
@@ -34,10 +34,7 @@ def _most_to_lose(board: Vector) -> int:
 
 @bare_kernel
 def settle(boards: Boards, outcomes: Outcomes) -> None:
-    """Hold a net's outputs to the rules: exact once the game is over, in order, and zero where impossible.
-
-    Those of a learned cube are centred on zero.
-    """
+    """Hold a net's outputs to the rules: exact once the game is over, in order, and zero where impossible."""
     for i in range(len(boards)):
         board = board_at(boards, i)
         result = result_of(board)
@@ -52,5 +49,3 @@ def settle(boards: Boards, outcomes: Outcomes) -> None:
         outcomes[i, 2] = minimum(backgammon, outcomes[i, 1]) if most_won > 2 else 0
         outcomes[i, 3] = minimum(lose_gammon, 1 - win) if most_lost > 1 else 0
         outcomes[i, 4] = minimum(lose_backgammon, outcomes[i, 3]) if most_lost > 2 else 0
-        for column in range(5, outcomes.shape[1]):
-            outcomes[i, column] -= 0.5

@@ -12,7 +12,7 @@ Offsets = NDArray[np.int64]
 
 MAX_PLAYS = 3060  # four moves shared among 15 checkers: C(18, 4)
 ALL_POINTS = (1 << 25) - 2
-HOME_POINTS = (1 << 7) - 2
+HOME_MASK = (1 << 7) - 2  # one bit for each point from 1 to 6
 
 # What leaving a point takes from a board, and what arriving adds: row 0 bears off, and rows from 32 on hit a blot.
 _LEAVE = np.eye(BOARD_SIZE, dtype=np.int8)
@@ -32,7 +32,7 @@ def sources_of(board: Vector, die: int, unblocked: int) -> int:
     if mine >> BAR:
         return (1 << BAR) & (unblocked << die)
     sources = mine & (unblocked << die)
-    if 0 < mine <= HOME_POINTS:
+    if 0 < mine <= HOME_MASK:
         sources |= mine & (1 << minimum(die, highest_bit(mine)))
     return sources
 

@@ -4,14 +4,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bgai.engine.bearoff import with_bearoffs
-from bgai.engine.choice import Evaluator, Outcomes, Shortlist, expand, invert
+from bgai.engine.choice import Shortlist
 from bgai.engine.cube.exact import ExactBearoffs
 from bgai.engine.cube.learned import LearnedCube, money_equities, money_prices
-from bgai.engine.cube.model import Janowski, after_cube_action
-from bgai.engine.luck import expected
+from bgai.engine.cube.model import Janowski
+from bgai.engine.search.lookahead import Search
 from bgai.net import Pruner
-from bgai.net.architecture import OUTPUTS
-from bgai.rules import BOARD_SIZE, ROLL_WEIGHTS, ROLLS, Boards, has_contact
+from bgai.net.architecture import OUTPUTS, Float32s
+from bgai.net.evaluator import Evaluation, Evaluator
+from bgai.rules import BOARD_SIZE, Boards, has_contact
 from bgai.training.learn.replay import label_type
 from bgai.training.selfplay import Round, lambda_returns
 from bgai.training.settings import Settings
@@ -19,20 +20,14 @@ from bgai.training.settings import Settings
 _RACES_LABELLED = 0.25  # races are learned long before the rest
 
 
-def one_ply(boards: Boards, evaluate: Evaluator, pruner: Pruner | None, shortlist: Shortlist) -> Outcomes:
-    """Each board's mean, over the rolls, of the outcomes after its best play.
-
-    An evaluator with a learned cube gets three more columns: the money equities of rolling, less Janowski's.
-    """
-    after, outcomes = expand(evaluate, boards, pruner, shortlist)
-    means = np.einsum("nro,r->no", outcomes, ROLL_WEIGHTS)
-    if means.shape[1] > OUTPUTS:
-        prices = money_prices(len(boards))
-        replies, turned = invert(outcomes).reshape(-1, means.shape[1]), prices.turned(len(ROLLS))
-        values = after_cube_action(ExactBearoffs(LearnedCube())(after.reshape(-1, BOARD_SIZE), replies, turned), turned)
-        rolling = -expected(money_equities(values).reshape(len(boards), len(ROLLS), -1))
-        means[:, OUTPUTS:] = rolling - money_equities(Janowski()(boards, means, prices))
-    return means
+def searched_outputs(search: Search, boards: Boards) -> Float32s:
+    """What a net should give, by a 1-ply search. A learned cube's targets are its money equities, less Janowski's."""
+    if not search.evaluate.has_cube:
+        return search.outcomes(boards, plies=1)
+    prices = money_prices(len(boards))
+    outcomes, no_double = search.values(boards, prices, plies=1)
+    corrections = money_equities(no_double - Janowski()(boards, Evaluation.plain(outcomes), prices))
+    return np.hstack([outcomes, corrections], dtype=np.float32)
 
 
 def exact_labels(
@@ -48,8 +43,8 @@ def exact_labels(
     boards, means = played.boards[wanted], np.zeros_like(played.made)
     rivals = np.zeros_like(boards) if played.rivals is None else played.rivals[wanted]
     paired, shortlist = has_contact(rivals), Shortlist(settings.label_count, settings.label_margin)
-    evaluate = with_bearoffs(evaluate, cube=settings.cube_weight > 0)
-    together = one_ply(np.concatenate([boards, rivals[paired]]), evaluate, pruner, shortlist)
+    search = Search(with_bearoffs(evaluate), pruner, ExactBearoffs(LearnedCube()), last=shortlist, knows_endings=False)
+    together = searched_outputs(search, np.concatenate([boards, rivals[paired]]))
     values, rival_values = np.split(together, [len(boards)])
     means[wanted] = values[:, :OUTPUTS]
     follows = (played.points == 0) & np.roll(wanted, -1, axis=0)

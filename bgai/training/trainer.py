@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from bgai.engine.choice import Shortlist, equity
-from bgai.net import CheckpointError, Net, Pruner
+from bgai.net import BaseNet, CheckpointError, Net, Pruner
 from bgai.net.architecture import Architecture
 from bgai.net.custom import ModelSource
 from bgai.rules import Boards
@@ -87,7 +87,7 @@ class Trainer:
         settings: Settings,
         team: Team,
         device: torch.device,
-        teacher: Net | None = None,
+        teacher: BaseNet | None = None,
         starts: Boards | None = None,
         model: ModelSource | None = None,
     ) -> None:
@@ -186,9 +186,9 @@ class Trainer:
             losses = [self.learner.fit_outcomes(rated.after[rows], rated.outcomes[rows], rate) for rows in batches]
             return float(np.mean(losses))
 
-    def _label(self, played: Round, net: Net, pruner: Pruner | None, rng: np.random.Generator) -> tuple[int, float]:
+    def _label(self, played: Round, net: BaseNet, pruner: Pruner | None, rng: np.random.Generator) -> tuple[int, float]:
         with self._timed("label"):
-            labels = exact_labels(played, net.with_cube or net, pruner, self.settings, rng)
+            labels = exact_labels(played, net, pruner, self.settings, rng)
             self._replay.add(labels)
             some = labels[::8]
             return len(labels), float(np.abs(equity(some["outcomes"]) - equity(net(some["board"]))).mean())

@@ -13,6 +13,7 @@ from bgai.errors import InputError
 from bgai.game import Position, Situation
 from bgai.game.state import State
 from bgai.net import load_net, random_net
+from bgai.net.evaluator import as_evaluator
 from bgai.rules import ROLL_COUNTS, ROLLS, START, legal_plays, results
 
 THROWS = np.repeat(ROLLS, ROLL_COUNTS, axis=0)
@@ -35,7 +36,7 @@ POOR_JUDGES = pytest.mark.parametrize("make", [random_net, lambda: wild_guesses]
 @pytest.mark.parametrize("opening", [False, True])
 def test_luck_sums_to_zero_over_the_possible_throws(make, opening):
     throws = THROWS[THROWS[:, 0] != THROWS[:, 1]] if opening else THROWS
-    gained = luck(expand(make(), np.tile(START, (len(throws), 1)))[1], throws, opening)
+    gained = luck(expand(as_evaluator(make()), np.tile(START, (len(throws), 1)))[1], throws, opening)
     assert np.abs(gained).max() > 0.001
     assert np.abs(gained.mean(axis=0)).max() < 1e-12
 

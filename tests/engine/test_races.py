@@ -3,7 +3,7 @@ import pytest
 from engine_examples import game_boards, home, shipped_bot
 
 from bgai import Bot, Situation
-from bgai.engine.race import with_races
+from bgai.engine.race import apply_race_model
 from bgai.engine.rollout import Settings, roll_out
 from bgai.net import random_net
 from bgai.rules import has_contact
@@ -30,13 +30,15 @@ def test_a_straggler_is_judged_as_looking_ahead_into_the_table_shows(mine, their
 
 
 def test_only_running_races_are_touched_and_no_batch_matters():
-    def halves(boards):
-        return np.full((len(boards), 5), 0.5, np.float32)
+    def from_halves(boards):
+        outcomes = np.full((len(boards), 5), 0.5, np.float32)
+        apply_race_model(boards, outcomes)
+        return outcomes
 
     boards = np.concatenate([game_boards(200)[0], [home({}, {9: 5}).board]])
-    outcomes, untouched = with_races(halves)(boards), np.append(has_contact(boards)[:-1], True)
+    outcomes, untouched = from_halves(boards), np.append(has_contact(boards)[:-1], True)
     assert (outcomes[untouched] == 0.5).all()
     assert (outcomes[~untouched, 0] != 0.5).all()
     assert (outcomes[:, 1] <= outcomes[:, 0]).all()
     assert (outcomes[:, 3] <= 1 - outcomes[:, 0]).all()
-    assert np.array_equal(outcomes, np.concatenate([with_races(halves)(board[None]) for board in boards]))
+    assert np.array_equal(outcomes, np.concatenate([from_halves(board[None]) for board in boards]))

@@ -11,9 +11,10 @@ import torch
 from slow_rules import random_boards
 
 from bgai import rules
-from bgai.engine.choice import Shortlist, choose, equity, expand, invert
+from bgai.engine.choice import WIDE, Shortlist, best_plays_evaluated, choose, equity, expand, invert
 from bgai.net import Net, load_net, random_net
 from bgai.net.architecture import Architecture
+from bgai.net.evaluator import as_evaluator
 from bgai.net.forward import IntegerForward
 from bgai.net.inputs.encoding import RAW, encode
 from bgai.net.model import Model
@@ -149,7 +150,7 @@ def test_choose_takes_the_best_legal_play_at_the_given_prices():
     outcomes = invert(net(legal))
     assert (equity(choose(net, BOARDS, ROLLS)[1]) == np.maximum.reduceat(equity(outcomes), offsets[:-1])).all()
     only_wins = np.tile([1.0, 0, 0, 0, 0], (len(BOARDS), 1))
-    chosen = choose(net, BOARDS, ROLLS, weights=only_wins)[1]
+    chosen = best_plays_evaluated(net, BOARDS, ROLLS, None, WIDE, only_wins)[1].outcomes
     assert (chosen[:, 0] == np.maximum.reduceat(outcomes[:, 0], offsets[:-1])).all()
 
 
@@ -160,4 +161,4 @@ def test_expand_gives_the_exact_chance_in_a_last_roll_position():
     def opponent_wins_unless_over(boards):
         return np.float32(rules.results(boards) == 0)[:, None] * np.float32([1, 0, 0, 0, 0])
 
-    assert expand(opponent_wins_unless_over, board)[1][0, :, 0] @ rules.ROLL_COUNTS == 19
+    assert expand(as_evaluator(opponent_wins_unless_over), board)[1][0, :, 0] @ rules.ROLL_COUNTS == 19

@@ -1,16 +1,17 @@
-"""Table values for positions in which both sides are bearing off."""
+"""Table values for positions in which both sides are bearing off, and the wrapper that gives an evaluator them."""
 
-from functools import partial
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bgai.engine.bearoff.build import CENTRED, CUBELESS, EXACT_HOMES, ROLLS_TO_FINISH, find_bearoffs
 from bgai.engine.bearoff.cache import load_tables
-from bgai.engine.choice import Evaluator
-from bgai.net.architecture import CUBE_OUTPUTS, OUTPUTS, Float32s
+from bgai.net.architecture import OUTPUTS, Float32s
+from bgai.net.evaluator import Evaluation, Evaluator, EvaluatorLike, as_evaluator
+from bgai.net.outcomes import Outcomes
 from bgai.rules import Boards
-from bgai.rules.board import as_boards
+from bgai.rules.board import any_race, as_boards
 from bgai.rules.compiler import bare_kernel, inlined
 from bgai.rules.simd import maximum, minimum
 
@@ -19,12 +20,41 @@ __all__ = ["exact_cube", "load_tables", "mean_rolls", "with_bearoffs"]
 _NO_EQUITIES = np.empty((0, 3), np.float32)
 
 
-def with_bearoffs(evaluate: Evaluator, *, cube: bool = False) -> Evaluator:
-    """An evaluator that looks bearoffs up and hands every other board, finished games too, to `evaluate`.
+class WithTables(Evaluator):
+    """Looks bearoffs up, and hands every other board, finished games too, to the evaluator inside.
 
-    With `cube`, it has the three further columns of a learned cube, which are zero in a bearoff.
+    Each of `race_rules` then overwrites what it knows better in the outcomes of those other boards that are races.
     """
-    return partial(_evaluate_with_tables, evaluate, OUTPUTS + cube * CUBE_OUTPUTS)
+
+    def __init__(self, inner: Evaluator, race_rules: Sequence[Callable[[Boards, Outcomes], None]] = ()) -> None:
+        super().__init__(inner.pruner, inner.has_cube, inner.info, inner.path)
+        self._inner = inner
+        self._race_rules = race_rules
+
+    def evaluation(self, boards: Boards) -> Evaluation:
+        boards = as_boards(boards)
+        if not any_race(boards):
+            return self._inner.evaluation(boards)
+        rows, homes = running_bearoffs(boards)
+        if not len(rows):
+            return self._outside_the_tables(boards)
+        found = Evaluation.plain(np.zeros((len(boards), OUTPUTS), np.float32))
+        _look_up(rows, homes, *load_tables(), found.outcomes)
+        if len(rows) < len(boards):
+            others = np.delete(np.arange(len(boards)), rows)
+            found.outcomes[others], found.corrections[others] = self._outside_the_tables(boards[others])
+        return found
+
+    def _outside_the_tables(self, boards: Boards) -> Evaluation:
+        found = self._inner.evaluation(boards)
+        for rule in self._race_rules:
+            rule(boards, found.outcomes)
+        return found
+
+
+def with_bearoffs(evaluate: EvaluatorLike) -> Evaluator:
+    """An evaluator that looks bearoffs up, and hands every other board to `evaluate`."""
+    return WithTables(as_evaluator(evaluate))
 
 
 def exact_cube(boards: Boards) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
@@ -55,19 +85,6 @@ def running_bearoffs(boards: Boards) -> tuple[NDArray[np.int64], NDArray[np.int6
         return rows, homes
     running = homes.all(axis=1)
     return rows[running], homes[running]
-
-
-def _evaluate_with_tables(evaluate: Evaluator, columns: int, boards: Boards) -> NDArray[np.float32]:
-    rows, homes = running_bearoffs(boards)
-    if not len(rows):
-        return evaluate(boards)
-    outcomes = np.zeros((len(boards), columns), np.float32)
-    _look_up(rows, homes, *load_tables(), outcomes)
-    if len(rows) < len(boards):
-        others = np.ones(len(boards), bool)
-        others[rows] = False
-        outcomes[others] = evaluate(boards[others])
-    return outcomes
 
 
 @bare_kernel

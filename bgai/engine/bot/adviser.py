@@ -9,30 +9,25 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from bgai.engine.bearoff import with_bearoffs
 from bgai.engine.bot.deepening import Deepening
-from bgai.engine.choice import Evaluator, Outcomes, checked
 from bgai.engine.cube.equity_table import EquityTable
-from bgai.engine.cube.exact import ExactBearoffs
 from bgai.engine.cube.janowski import Floats
-from bgai.engine.cube.learned import LearnedCube
-from bgai.engine.cube.model import CubeModel, Janowski
+from bgai.engine.cube.model import CubeModel
 from bgai.engine.cube.stakes import Ladder, Prices, Stakes
 from bgai.engine.cube.table_files import TableChoice, load_equity_table
 from bgai.engine.effort import FAST, REVIEW, THOROUGH, Effort, MoveFilter
 from bgai.engine.luck import expected, luck
-from bgai.engine.race import with_races
 from bgai.engine.search import ranking
-from bgai.engine.search.decided import with_certainties
 from bgai.engine.search.doubling import decide_cubes
 from bgai.engine.search.judgements import Chances, CubeDecision, RankedPlay
 from bgai.engine.search.lookahead import Search
 from bgai.errors import InputError
 from bgai.game import Dice, Play, Position, Situation, as_dice
 from bgai.game.position import board_bytes, stacked_boards
+from bgai.net.evaluator import EvaluatorLike, as_evaluator
+from bgai.net.outcomes import Outcomes
 from bgai.parallel.threads import thread_count
 from bgai.rules import Boards, Rolls, check_boards
-from bgai.rules.board import any_race
 from bgai.rules.dice import as_rolls
 
 Item = TypeVar("Item")
@@ -44,18 +39,19 @@ _THREADS_FROM = 3  # plies
 class Adviser:
     """All that a `Bot` knows about situations, apart from any match in progress."""
 
-    def __init__(self, net: Evaluator, cube: CubeModel | None = None, met: TableChoice = None) -> None:
+    def __init__(self, net: EvaluatorLike, cube: CubeModel | None = None, met: TableChoice = None) -> None:
         """`net` is any evaluator. If it has a `pruner`, that speeds up the search. `cube` replaces its cube model.
 
         `met` names the match equity table, or its file.
         """
-        self.net, self.pruner, self._cube = net, getattr(net, "pruner", None), cube
-        self.path, self.info = getattr(net, "path", None), getattr(net, "info", {})  # of its checkpoint, if it has one
-        self.evaluator = _with_endings(checked(net))
-        evaluate = self.evaluator
-        if cube is None and (with_cube := getattr(net, "with_cube", None)):
-            evaluate, cube = _with_endings(with_cube, cube=True), LearnedCube()
-        self.search = Search(evaluate, self.pruner, ExactBearoffs(cube or Janowski()))
+        evaluator = as_evaluator(net)
+        self.net = net
+        self.pruner = evaluator.pruner
+        self.path = evaluator.path
+        self.info = evaluator.info
+        self.search = Search.of(evaluator, cube)
+        self.evaluator = self.search.evaluate  # with the tables
+        self._cube = cube
         self._table = load_equity_table(met)
         self.ladder = lru_cache(maxsize=4096)(partial(Ladder.of, table=lambda: self.equity_table))
 
@@ -251,14 +247,6 @@ class Adviser:
             return decide_cubes(search, [situation], boards, prices, plies, stop_when_clear)[0]
 
         return Deepening(self.search, self.ladder, situation.replace(dice=None), effort).cube(decide, stop_when_clear)
-
-
-def _with_endings(evaluate: Evaluator, *, cube: bool = False) -> Evaluator:
-    return partial(_by_contact, evaluate, with_bearoffs(with_certainties(with_races(evaluate)), cube=cube))
-
-
-def _by_contact(bare: Evaluator, with_endings: Evaluator, boards: Boards) -> Outcomes:
-    return (with_endings if any_race(boards) else bare)(boards)
 
 
 def _last(answers: Iterator[Item]) -> Item:

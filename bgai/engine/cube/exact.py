@@ -11,6 +11,7 @@ from bgai.engine.cube.janowski import SEARCH_LEVELS, Flags, Floats
 from bgai.engine.cube.learned import money_equities, money_prices
 from bgai.engine.cube.model import CubeModel, by_cube_state
 from bgai.engine.cube.stakes import Prices
+from bgai.net.evaluator import Evaluation
 from bgai.rules import Boards
 
 SHORT = 40_000  # positions that a bearoff may lead to, if it is to be solved at a leaf: about 15 ms of work
@@ -23,9 +24,9 @@ class ExactBearoffs:
 
     elsewhere: CubeModel
 
-    def __call__(self, boards: Boards, outcomes: Outcomes, prices: Prices) -> Floats:
-        values = self.elsewhere(boards, outcomes, prices)
-        make_exact(values, boards, outcomes, prices)
+    def __call__(self, boards: Boards, evaluation: Evaluation, prices: Prices) -> Floats:
+        values = self.elsewhere(boards, evaluation, prices)
+        make_exact(values, boards, evaluation.outcomes, prices)
         return values
 
 

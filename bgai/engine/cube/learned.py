@@ -9,6 +9,7 @@ from bgai.engine.cube.janowski import Floats
 from bgai.engine.cube.model import EFFICIENCY, Janowski, by_cube_state, with_efficiency
 from bgai.engine.cube.stakes import Ladder, Prices, Stakes
 from bgai.game.situation import DEFAULT_MAX_CUBE
+from bgai.net.evaluator import Evaluation
 from bgai.rules import Boards
 
 _CENTRED_MONEY = Stakes(max_cube=DEFAULT_MAX_CUBE, access=(True, True))
@@ -34,10 +35,11 @@ def doubt(outcomes: Outcomes) -> Outcomes:
 class LearnedCube:
     """For money the corrections are added. In a match they give each position cube efficiencies of its own."""
 
-    def __call__(self, boards: Boards, evaluation: Outcomes, prices: Prices) -> Floats:
+    def __call__(self, boards: Boards, evaluation: Evaluation, prices: Prices) -> Floats:
         if not prices.access.any():
             return Janowski()(boards, evaluation, prices)
-        outcomes, corrections = evaluation[:, :5], evaluation[:, 5:] * doubt(evaluation)
+        outcomes = evaluation.outcomes
+        corrections = evaluation.corrections * doubt(outcomes)
         shares, money = EFFICIENCY.of(boards, outcomes), prices.money[prices.ladders]
         if not money.all():
             live = money_equities(with_efficiency(outcomes, np.ones_like(shares), money_prices(len(boards))))

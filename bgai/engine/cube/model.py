@@ -10,6 +10,7 @@ from bgai.engine.choice import Outcomes
 from bgai.engine.cube import janowski
 from bgai.engine.cube.janowski import SEARCH_LEVELS, Flags, Floats, may_double
 from bgai.engine.cube.stakes import Prices
+from bgai.net.evaluator import Evaluation
 from bgai.rules import Boards, has_contact, pip_counts
 from bgai.rules.compiler import bare_kernel
 
@@ -17,7 +18,7 @@ RACE_PIPS = (5, 20, 50, 100)
 
 
 class CubeModel(Protocol):
-    def __call__(self, boards: Boards, outcomes: Outcomes, prices: Prices, /) -> Floats:
+    def __call__(self, boards: Boards, evaluation: Evaluation, prices: Prices, /) -> Floats:
         """[N, level, holder] equities of the side on roll, if he does not double this turn. See `janowski`."""
 
 
@@ -47,14 +48,14 @@ EFFICIENCY = Efficiency(favourite=(0.76, 0.33, 0.82, 0.85, 0.86), underdog=(0.70
 class Janowski:
     efficiency: Efficiency = EFFICIENCY
 
-    def __call__(self, boards: Boards, outcomes: Outcomes, prices: Prices) -> Floats:
+    def __call__(self, boards: Boards, evaluation: Evaluation, prices: Prices) -> Floats:
+        outcomes = evaluation.outcomes
         shares = self.efficiency.of(boards, outcomes) if prices.access.any() else np.zeros((len(boards), 3))
         return with_efficiency(outcomes, shares, prices)
 
 
 def with_efficiency(outcomes: Outcomes, shares: Floats, prices: Prices) -> Floats:
     """Janowski's values for [N, 3] cube efficiencies."""
-    outcomes = np.ascontiguousarray(outcomes[:, :5], np.float32)
     return janowski.no_double_values(outcomes, shares, prices.payoffs, prices.access, prices.ladders, prices.side)
 
 

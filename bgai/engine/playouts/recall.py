@@ -2,26 +2,27 @@
 
 import numpy as np
 
-from bgai.engine.choice import Evaluator, Outcomes
+from bgai.net.evaluator import Evaluation, Evaluator
 from bgai.rules import BOARD_SIZE, Boards, distinct
 
 
-class Recall:
+class Recall(Evaluator):
     """An evaluator that asks about each board once, until it is told to forget. It is for one thread."""
 
     def __init__(self, evaluate: Evaluator) -> None:
-        self._evaluate = evaluate
+        super().__init__(evaluate.pruner, evaluate.has_cube)
+        self._evaluate = evaluate.evaluation
         self.forget()
 
     def forget(self) -> None:
         self._boards: Boards = np.empty((0, BOARD_SIZE), np.int8)
-        self._outcomes: Outcomes | None = None
+        self._found: Evaluation | None = None
 
-    def __call__(self, boards: Boards) -> Outcomes:
+    def evaluation(self, boards: Boards) -> Evaluation:
         known = len(self._boards)
         self._boards, places = distinct(np.concatenate([self._boards, boards]))
-        if self._outcomes is None:
-            self._outcomes = self._evaluate(self._boards)
+        if self._found is None:
+            self._found = self._evaluate(self._boards)
         elif len(self._boards) > known:
-            self._outcomes = np.concatenate([self._outcomes, self._evaluate(self._boards[known:])])
-        return self._outcomes.take(places[known:], axis=0)
+            self._found = Evaluation.joined([self._found, self._evaluate(self._boards[known:])])
+        return self._found.take(places[known:])

@@ -7,7 +7,7 @@ where the number of checkers matters more than the pips, no smooth curve fits.
 """
 
 import math
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +16,7 @@ from safetensors.numpy import load_file
 
 from bgai.engine.bearoff import load_tables
 from bgai.engine.bearoff.build import ROLLS_TO_FINISH, find_bearoffs
-from bgai.engine.choice import Evaluator, Outcomes
+from bgai.net.outcomes import Outcomes
 from bgai.rules import BOARD_SIZE, Boards, distinct, has_contact
 from bgai.rules.board import as_boards, board_at, result_of, turned
 from bgai.rules.compiler import bare_kernel, inlined
@@ -31,11 +31,6 @@ PIPS_A_ROLL = 49 / 6
 LUMPS, FIRST_LUMP = 8, -3  # the corrections, and where they begin
 
 _FARTHEST = 25  # of the exponent: a smaller chance counts as none
-
-
-def with_races(evaluate: Evaluator) -> Evaluator:
-    """An evaluator whose winning chance in a race comes from the two distributions. Its gammons stay its own."""
-    return partial(_evaluate_with_races, evaluate)
 
 
 def fill_in_homes(boards: Boards, chances: NDArray[np.float32]) -> None:
@@ -53,8 +48,9 @@ def alone(sides: Sides) -> Boards:
     return boards
 
 
-def _evaluate_with_races(evaluate: Evaluator, boards: Boards) -> Outcomes:
-    outcomes, rows = evaluate(boards), (~has_contact(boards)).nonzero()[0]
+def apply_race_model(boards: Boards, outcomes: Outcomes) -> None:
+    """Overwrite the winning chance of each race with that of the two distributions. The gammons stay as they were."""
+    rows = (~has_contact(boards)).nonzero()[0]
     if len(rows):
         sides = np.zeros((2 * len(rows), BOARD_SIZE), np.int8)
         count = _part_sides(as_boards(boards), rows, sides)
@@ -62,7 +58,6 @@ def _evaluate_with_races(evaluate: Evaluator, boards: Boards) -> Outcomes:
         chances = _fitted(unique[:, 1 : POINTS + 1])
         fill_in_homes(unique, chances)
         _set_winning_chances(rows[:count], kinds, chances, outcomes)
-    return outcomes
 
 
 @bare_kernel

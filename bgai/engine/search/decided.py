@@ -1,12 +1,11 @@
 """Games whose result is beyond doubt: when it is certain, and how to play them as a person would."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bgai.engine.choice import Evaluator, Outcomes
+from bgai.net.outcomes import Outcomes
 from bgai.rules import BAR, CHECKERS, Boards, has_contact
 from bgai.rules.board import as_boards
 from bgai.rules.compiler import bare_kernel, inlined
@@ -105,19 +104,14 @@ def certain_loss(board: Boards) -> tuple[int, int]:
     if has_contact(boards)[0]:
         return 0, 3
     most = 1 if board.clip(min=0).sum() < CHECKERS else 3 if (board[_OPPONENTS_HOME:] > 0).any() else 2
-    losing = _evaluate_with_certainties(lambda _: np.full((1, 5), 0.5, np.float32), boards)[0]
+    losing = np.full(5, 0.5, np.float32)
+    apply_certainties(boards, losing[None])
     return int(losing[0] == 0) + int((losing[3:] == 1).sum()), most
 
 
-def with_certainties(evaluate: Evaluator) -> Evaluator:
-    """An evaluator that gives exactly 0 or 1 for what no dice can change in a race, where a net only comes close."""
-    return partial(_evaluate_with_certainties, evaluate)
-
-
-def _evaluate_with_certainties(evaluate: Evaluator, boards: Boards) -> Outcomes:
-    outcomes = evaluate(boards)
+def apply_certainties(boards: Boards, outcomes: Outcomes) -> None:
+    """Overwrite with exactly 0 or 1 what no dice can change in a race, where a net only comes close."""
     _settle_races(as_boards(boards), has_contact(boards), outcomes)
-    return outcomes
 
 
 @bare_kernel

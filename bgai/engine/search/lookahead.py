@@ -5,21 +5,28 @@
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bgai.engine.bearoff import WithTables
 from bgai.engine.bearoff.build import find_bearoffs
-from bgai.engine.choice import WIDE, Evaluator, Outcomes, Shortlist, expand, invert
+from bgai.engine.choice import WIDE, Shortlist, best_plays_evaluated, with_every_roll
 from bgai.engine.cube.exact import ExactBearoffs, make_exact
 from bgai.engine.cube.janowski import SEARCH_LEVELS, Floats
+from bgai.engine.cube.learned import LearnedCube
 from bgai.engine.cube.model import CubeModel, Janowski, after_cube_action
 from bgai.engine.cube.stakes import Prices
+from bgai.engine.race import apply_race_model
+from bgai.engine.search.decided import apply_certainties
 from bgai.net import Pruner
+from bgai.net.evaluator import Evaluation, Evaluator
+from bgai.net.outcomes import Outcomes, invert
 from bgai.parallel.threads import in_threads
-from bgai.rules import BOARD_SIZE, CHECKERS, ROLL_COUNTS, ROLLS, Boards, checkers_off, distinct, has_contact
+from bgai.rules import CHECKERS, ROLL_COUNTS, ROLLS, Boards, checkers_off, distinct, has_contact
 
 # Nodes expanded at once. Each ply holds one such batch and its children, which bounds the memory.
 BATCH = 512
@@ -58,23 +65,33 @@ class Search:
     threads: int = 1
     deadline: float = math.inf  # by `time.monotonic`; 0-ply ignores it
     prune_endings: bool = False  # for speed alone, where they are not in the bearoff tables
+    knows_endings: bool = True  # if not, no root is solved, and endings are pruned like any other position
+
+    @classmethod
+    def of(
+        cls, evaluator: Evaluator, cube: CubeModel | None = None, *, tables: bool = True, race_model: bool = True
+    ) -> "Search":
+        """The search of a bot. Here alone it gets all that stands in for the evaluator near the end of a game."""
+        cube = cube or (LearnedCube() if evaluator.has_cube else Janowski())
+        if not tables:
+            return cls(evaluator, evaluator.pruner, cube, knows_endings=False)
+        race_rules = [apply_race_model, apply_certainties] if race_model else [apply_certainties]
+        return cls(WithTables(evaluator, race_rules), evaluator.pruner, ExactBearoffs(cube))
 
     def outcomes(self, boards: Boards, plies: int) -> Outcomes:
-        """[N, 5] probabilities for the side on roll, in a cubeless money game."""
-        outcomes = np.empty((len(boards), 5), np.float32)
-        step = BATCH * len(ROLLS)
-        for start in range(0, len(boards), step):
-            batch = boards[start : start + step]
-            outcomes[start : start + step] = (
-                self.values(batch, Prices.cubeless(len(batch)), plies).outcomes
-                if plies
-                else self._scored_once(batch)[:, :5]
-            )
-        return outcomes
+        """[N, 5] probabilities for the side on roll, in a cubeless money game. No cube model is asked."""
+        unique, inverse = distinct(boards)
+        outcomes = np.empty((len(unique), 5), np.float32)
+
+        def fill(batch: slice) -> None:
+            outcomes[batch] = self._mean_outcomes(unique[batch], plies) if plies else self.evaluate(unique[batch])
+
+        self._in_batches(fill, len(unique), plies)
+        return outcomes[inverse]
 
     def values(self, boards: Boards, prices: Prices, plies: int) -> Values:
         found = self._values(boards, prices, plies)
-        if self.exact_roots:
+        if self.exact_roots and self.knows_endings:
             make_exact(found.no_double, boards, found.outcomes, prices, long_too=True)
         return found
 
@@ -92,60 +109,69 @@ class Search:
             nodes, priced = boards[batch], prices.take(batch)
             first, inverse = _distinct_choices(nodes, priced)
             after, mover = self._best_of_each_roll(nodes[first], priced.take(first), self.inner)
-            replies, values = self._children(after[inverse], mover[inverse], priced, plies + 1)
+            rows = (len(ROLLS) * inverse[:, None] + np.arange(len(ROLLS))).ravel()
+            replies, values = self._children(after[rows], mover.take(rows), priced, plies + 1)
             outcomes[batch] = invert(replies).reshape(-1, len(ROLLS), 5)
             equities[batch] = -values[:, 0, 0].reshape(-1, len(ROLLS))
         return outcomes, equities
 
+    def _mean_outcomes(self, boards: Boards, plies: int) -> Outcomes:
+        after, mover = self._best_of_each_roll(boards, Prices.cubeless(len(boards)), self._shortlist(plies))
+        replies = invert(mover.outcomes) if plies == 1 else self.outcomes(after, plies - 1)
+        return invert(_mean_of_rolls(replies).astype(np.float32))
+
     def _values(self, boards: Boards, prices: Prices, plies: int) -> Values:
         if plies == 0:
-            return self._leaves(boards, self._scored_once(boards), prices)
+            unique, inverse = distinct(boards)
+            return self._leaves(boards, self.evaluate.evaluation(unique).take(inverse), prices)
         first, inverse = _distinct_nodes(boards, prices)
         outcomes, no_double = np.empty((len(first), 5), np.float32), np.empty((len(first), SEARCH_LEVELS, 2))
-        size = _SHARED_BATCH if plies == 1 and (self.threads > 1 or self.deadline < math.inf) else BATCH
 
-        def fill(start: int) -> None:
-            batch = slice(start, start + size)
+        def fill(batch: slice) -> None:
             outcomes[batch], no_double[batch] = self._expanded(boards[first[batch]], prices.take(first[batch]), plies)
 
-        starts = range(0, len(first), size)
-        list(in_threads(fill, starts, self.threads if plies == 1 and len(starts) > 1 else 1))
+        self._in_batches(fill, len(first), plies)
         return Values(outcomes[inverse], no_double[inverse])
 
+    def _in_batches(self, fill: Callable[[slice], None], nodes: int, plies: int) -> None:
+        size = BATCH if plies else BATCH * len(ROLLS)
+        if plies == 1 and (self.threads > 1 or self.deadline < math.inf):
+            size = _SHARED_BATCH
+        batches = [slice(start, start + size) for start in range(0, nodes, size)]
+        list(in_threads(fill, batches, self.threads if plies == 1 and len(batches) > 1 else 1))
+
+    def _shortlist(self, plies: int) -> Shortlist:
+        return self.last if plies == 1 else self.inner
+
     def _expanded(self, boards: Boards, prices: Prices, plies: int) -> Values:
-        after, mover = self._best_of_each_roll(boards, prices, self.last if plies == 1 else self.inner)
+        after, mover = self._best_of_each_roll(boards, prices, self._shortlist(plies))
         outcomes, values = self._children(after, mover, prices, plies)
         return Values(invert(_mean_of_rolls(outcomes).astype(np.float32)), -_mean_of_rolls(values))
 
-    def _children(self, after: Boards, mover: Outcomes, prices: Prices, plies: int) -> tuple[Outcomes, Floats]:
+    def _children(self, after: Boards, mover: Evaluation, prices: Prices, plies: int) -> tuple[Outcomes, Floats]:
         """The opponent's outcomes and values after the best play of each roll, before his cube decision."""
-        children, turned = after.reshape(-1, BOARD_SIZE), prices.turned(len(ROLLS))
-        if plies == 1:
-            below = self._leaves(children, invert(mover.reshape(len(children), -1)), turned)
-        else:
-            below = self._values(children, turned, plies - 1)
+        turned = prices.turned(len(ROLLS))
+        below = self._leaves(after, mover.inverted(), turned) if plies == 1 else self._values(after, turned, plies - 1)
         return below.outcomes, after_cube_action(below.no_double, turned)
 
-    def _best_of_each_roll(self, boards: Boards, prices: Prices, shortlist: Shortlist) -> tuple[Boards, Outcomes]:
+    def _best_of_each_roll(self, boards: Boards, prices: Prices, shortlist: Shortlist) -> tuple[Boards, Evaluation]:
+        """21 rows for each board: the board after the best 0-ply play, and its evaluation for the mover."""
         if time.monotonic() > self.deadline:
             raise OutOfTimeError
-        weights, ending = prices.weights[prices.ladders, prices.side], _endings(boards, self.prune_endings)
-        if not ending.any():
-            return expand(self.evaluate, boards, self.pruner, shortlist, weights)
-        parts = [
-            expand(self.evaluate, boards[rows], pruner, shortlist, weights[rows])
-            for rows, pruner in ((~ending, self.pruner), (ending, None))
-        ]
-        order = ending.argsort(kind="stable").argsort()
-        after, outcomes = (np.concatenate(part)[order] for part in zip(*parts, strict=True))
-        return after, outcomes
 
-    def _leaves(self, boards: Boards, evaluation: Outcomes, prices: Prices) -> Values:
-        return Values(np.ascontiguousarray(evaluation[:, :5], np.float32), self.cube(boards, evaluation, prices))
+        def best(rows: NDArray[np.bool_] | slice, pruner: Pruner | None) -> tuple[Boards, Evaluation]:
+            weights = prices.weights[prices.ladders[rows], prices.side].repeat(len(ROLLS), axis=0)
+            return best_plays_evaluated(self.evaluate, *with_every_roll(boards[rows]), pruner, shortlist, weights)
 
-    def _scored_once(self, boards: Boards) -> Outcomes:
-        unique, inverse = distinct(boards)
-        return self.evaluate(unique)[inverse]
+        if not self.knows_endings or not (ending := _endings(boards, self.prune_endings)).any():
+            return best(slice(None), self.pruner)
+        parts = [best(~ending, self.pruner), best(ending, None)]
+        order = ending.repeat(len(ROLLS)).argsort(kind="stable").argsort()
+        after = np.concatenate([after for after, _ in parts])
+        return after[order], Evaluation.joined(found for _, found in parts).take(order)
+
+    def _leaves(self, boards: Boards, evaluation: Evaluation, prices: Prices) -> Values:
+        return Values(evaluation.outcomes, self.cube(boards, evaluation, prices))
 
 
 def _endings(boards: Boards, tables_only: bool) -> NDArray[np.bool_]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from bgai.net.inputs.lanes import Lanes, where
 from bgai.net.inputs.side import BAR_BIT, Side, total
 from bgai.rules.board import BAR, CHECKERS
-from bgai.rules.plays import HOME_POINTS
+from bgai.rules.plays import HOME_MASK
 
 _THEIR_HOME = 0b111111 << 19
 _ANCHOR_POINTS = 0b1111111 << 18
@@ -84,7 +84,7 @@ FEATURES = PLAIN | {
     "double_hits": Feature("Rolls that hit two blots / 9", lambda me: me.count_rolls(lambda roll: roll.hits_two) / 9),
     "strong_hits": Feature(
         "Rolls that hit outside his home, or point on a blot / 18",
-        lambda me: me.count_rolls(lambda roll: (roll.reach & me.targets & (roll.built | ~HOME_POINTS)) != 0) / 18,
+        lambda me: me.count_rolls(lambda roll: (roll.reach & me.targets & (roll.built | ~HOME_MASK)) != 0) / 18,
     ),
     "pips_hit": Feature(
         "The most pips that each roll can take from the opponent by one hit, summed / 250",
@@ -92,7 +92,7 @@ FEATURES = PLAIN | {
     ),
     "stuck": Feature(
         "Rolls that cannot move, unless he is bearing off / 24",
-        lambda me: where(me.held > HOME_POINTS, me.count_rolls(lambda roll: roll.reach == 0), 0) / 24,
+        lambda me: where(me.held > HOME_MASK, me.count_rolls(lambda roll: roll.reach == 0), 0) / 24,
     ),
     "safe_rolls": Feature(
         "Rolls with a way to move spares or a pair to safety / 36",
@@ -130,7 +130,7 @@ FEATURES = PLAIN | {
     "blocking_prime": Feature(
         "The same in front of the opponent's last checker / 4", lambda me: _longest_run(me.points & me.exposed) / 4
     ),
-    "home_blots": Feature("Blots in his home / 2", lambda me: (me.blots & HOME_POINTS).bit_count() / 2),
+    "home_blots": Feature("Blots in his home / 2", lambda me: (me.blots & HOME_MASK).bit_count() / 2),
     "exposed_blots": Feature(
         "Blots in front of the opponent's last checker / 3", lambda me: (me.blots & me.exposed).bit_count() / 3
     ),

@@ -10,7 +10,7 @@ from typing import NamedTuple, cast
 from bgai.net.inputs.lanes import Lanes, where
 from bgai.rules.board import BAR, SLOTS
 from bgai.rules.dice import ROLLS
-from bgai.rules.plays import ALL_POINTS, HOME_POINTS
+from bgai.rules.plays import ALL_POINTS, HOME_MASK
 
 BAR_BIT = 1 << BAR
 
@@ -61,7 +61,7 @@ class Side:
     unblocked = cached_property(lambda self: ~self._mask(lambda count: count < -1) & ALL_POINTS)
     blots = cached_property(lambda self: self.held & ALL_POINTS ^ self.points)
     targets = cached_property(lambda self: self.theirs & self.unblocked)
-    closed = cached_property(lambda self: (self.points & HOME_POINTS).bit_count())
+    closed = cached_property(lambda self: (self.points & HOME_MASK).bit_count())
     their_rear = cached_property(lambda self: (self.theirs | 1 << SLOTS).lowest_bit())
     exposed = cached_property(lambda self: -(2 << self.their_rear))  # the points that they have yet to pass
     hits = cached_property(lambda self: self.count_rolls(lambda roll: (roll.reach & self.targets) != 0))
@@ -89,7 +89,7 @@ class Side:
         on_bar, unblocked, points, targets = self.on[BAR], self.unblocked, self.points, self.targets
         entered, one_on_bar, two_on_bar = on_bar == 0, on_bar > 0, on_bar > 1
         rest, spares, pairs = self.held & ALL_POINTS, self.blots | self.stacks, points & ~self.stacks
-        bearing_off = self.held <= HOME_POINTS
+        bearing_off = self.held <= HOME_MASK
         first_builders, second_builders = where(one_on_bar, BAR_BIT, spares), where(two_on_bar, BAR_BIT, spares)
         dice = range(1, 7)
         by = {die: where(one_on_bar, BAR_BIT, rest) >> die & unblocked for die in dice}

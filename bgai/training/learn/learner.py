@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from bgai.engine.choice import MONEY, Outcomes
 from bgai.engine.cube.learned import doubt
-from bgai.net import Net, load_net
+from bgai.net import BaseNet, Net, load_net
 from bgai.net.architecture import OUTPUTS
 from bgai.net.files.checkpoint import checkpoint_bytes
 from bgai.net.inputs.encoding import encode
@@ -63,7 +63,7 @@ class Learner:
     def _new_model(self) -> Any:
         return Model(architecture_of(self._settings))
 
-    def net(self, *, integer: bool = False) -> Net:
+    def net(self, *, integer: bool = False) -> BaseNet:
         """The averaged weights as an evaluator."""
         forward = None if integer or self._settings.actor == "int16" else self.average.outputs
         return Net(self.model.architecture, weights_of(self.average), forward=forward)
@@ -71,7 +71,7 @@ class Learner:
     def checkpoint(self, info: dict[str, Any]) -> bytes:
         return checkpoint_bytes(self.model.architecture, weights_of(self.average), info)
 
-    def load(self, path: Path) -> Net:
+    def load(self, path: Path) -> BaseNet:
         """One of this run's checkpoints."""
         return load_net(path)
 

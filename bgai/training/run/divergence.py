@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from bgai.arena import NetAgent, rate
 from bgai.arena.decisions import shipped_decisions
 from bgai.errors import BgaiError
-from bgai.net import Net
+from bgai.net import BaseNet
 from bgai.net.custom import NotFiniteError
 from bgai.training.run.folder import Progress
 from bgai.training.schedule import TrainingStage
@@ -56,7 +56,7 @@ def blaming_high_rates(settings: Settings, stage: TrainingStage, games: int) -> 
         raise not_finite(settings, stage, games) from error
 
 
-def check_result(settings: Settings, stage: TrainingStage, progress: Progress, net: Net) -> None:
+def check_result(settings: Settings, stage: TrainingStage, progress: Progress, net: BaseNet) -> None:
     """Raise if a finished run lost what it had learned, or learned nothing under a setting far above its default."""
     suspect = _likely_cause(settings, stage)[1] >= (10 if progress.games >= _ENOUGH_GAMES else 100)
     if not (suspect or progress.strength):

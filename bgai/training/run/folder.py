@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from bgai.errors import InputError
 from bgai.files import PARTIAL_SUFFIX, write_atomically
 from bgai.game import read_positions
-from bgai.net import CheckpointError, Net, load_net
+from bgai.net import BaseNet, CheckpointError, load_net
 from bgai.net.architecture import Architecture, Weights
 from bgai.net.files.checkpoint import HISTORY, LATEST, PathLike, read_tensors, resolve_checkpoint, tensor_bytes
 from bgai.rules import Boards
@@ -153,13 +153,13 @@ class RunFolder:
         path = self.path / _STARTS
         return np.stack([each.position.board for each in read_positions(path)]) if path.exists() else None
 
-    def read_parent(self, load: Callable[[Path], Net] = load_net) -> Parent | None:
+    def read_parent(self, load: Callable[[Path], BaseNet] = load_net) -> Parent | None:
         path = self.path / _PARENT
         if not path.exists():
             return None
         net = load(path)
         record = {"sha256": hashlib.sha256(path.read_bytes()).hexdigest(), **net.info}
-        return Parent(getattr(net, "architecture", None), net.weights, record)
+        return Parent(net.architecture, net.weights, record)
 
     def save(
         self, settings: Settings, progress: Progress, arrays: dict[str, Any], checkpoint: bytes, *, dated: bool

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from bgai.engine.bearoff.cache import load_tables
 from bgai.errors import BgaiError, InputError
 from bgai.files import available_cores
-from bgai.net import Net
+from bgai.net import BaseNet, Net
 from bgai.net.files.checkpoint import CustomNetError, PathLike, read_checkpoint, resolve_checkpoint
 from bgai.parallel.workers import THREAD_LIMITS, WorkerError
 from bgai.training.run.folder import RunFolder, Start, copies_of, fresh_path
@@ -94,8 +94,8 @@ def _shapes(settings: Settings, model: "ModelSource | None") -> Shapes:
     ]
 
 
-def _parent_loader(model: "ModelSource | None") -> Callable[[Path], Net]:
-    def load(file: Path) -> Net:
+def _parent_loader(model: "ModelSource | None") -> Callable[[Path], BaseNet]:
+    def load(file: Path) -> BaseNet:
         try:
             return Net(*read_checkpoint(file))
         except CustomNetError:

@@ -7,7 +7,7 @@ import numpy as np
 
 from bgai.arena import NetAgent
 from bgai.arena.decisions import shipped_decisions
-from bgai.net import Net
+from bgai.net import BaseNet
 from bgai.training.learn.learner import Learner
 from bgai.training.run.folder import RunFolder, Start
 from bgai.training.run.progress import Figures
@@ -79,11 +79,11 @@ class Monitor:
             spent = progress.measuring_seconds
             spent["all"] = spent.get("all", 0) + time.perf_counter() - began
 
-    def _earlier(self, learner: Learner) -> Net | None:
+    def _earlier(self, learner: Learner) -> BaseNet | None:
         path = self._folder and self._folder.checkpoint_nearest(self._progress.games / 2)
         return learner.load(path) if path else None
 
-    def _log_strength(self, net: Net, found: Measurement, step: int, *, costly: bool) -> None:
+    def _log_strength(self, net: BaseNet, found: Measurement, step: int, *, costly: bool) -> None:
         assert self._events is not None
         self._events.add_rating("strength", found.rating, step)
         self._events.add_scalar("strength/openings_shared", found.openings_shared, step)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from bgai.arena import Agent, DuelResult, GreedyAgent, NetAgent, RandomAgent, Rating, duel
 from bgai.arena.decisions import losses_of, rating_of_losses, shipped_decisions
 from bgai.arena.results import as_json
-from bgai.net import Net, load_net
+from bgai.net import BaseNet, load_net
 from bgai.training.run.folder import Progress
 from bgai.training.run.team import Team
 from bgai.training.settings import Settings
@@ -78,7 +78,7 @@ class Strength:
         return self._team.from_leader(int(np.clip(seconds / _COSTLY_SECONDS, least, _MOST_COSTLY)))
 
     def measure(
-        self, net: Net, step: int, earlier: Callable[[], Net | None], *, costly: bool, last: bool
+        self, net: BaseNet, step: int, earlier: Callable[[], BaseNet | None], *, costly: bool, last: bool
     ) -> Measurement | None:
         """Every worker must call this, and the leader gets the answer. Each seed and step has its own dice."""
         agent, team = NetAgent(net), self._team

@@ -8,7 +8,7 @@ from bgai.arena.opponents.gnubg import Gnubg, cube_equities, find_gnubg
 from bgai.engine.bearoff import exact_cube, load_tables, mean_rolls, with_bearoffs
 from bgai.engine.bearoff.build import HOMES, find_bearoffs, home_boards
 from bgai.game import Position, Situation
-from bgai.rules import ROLL_COUNTS, ROLLS, START, checkers_off
+from bgai.rules import ROLL_COUNTS, ROLLS, START, checkers_off, results
 
 DICE = [(tuple(roll), count / 36) for roll, count in zip(ROLLS.tolist(), ROLL_COUNTS.tolist(), strict=True)]
 needs_gnubg = pytest.mark.skipif(not find_gnubg(), reason="GNU Backgammon is not installed")
@@ -130,9 +130,10 @@ def test_only_running_bearoffs_are_taken_from_the_net():
     crossed = bearoff([3, 22], [2, 20])  # both home boards hold checkers, but not only their owners'
     boards = np.array([*random_boards(2, 300), bearoff([], [3]), bearoff([3], []), crossed, START])
     is_bearoff = [board[7:].max() <= 0 <= board[:19].min() and board.min() < 0 < board.max() for board in boards]
-    outcomes = with_bearoffs(lambda asked: np.full((len(asked), 5), 9, np.float32))(boards)
+    outcomes = with_bearoffs(lambda asked: np.full((len(asked), 5), 0.123, np.float32))(boards)
     assert any(is_bearoff)
-    assert list(outcomes[:, 0] != 9) == is_bearoff
+    assert list((outcomes[:, 0] != np.float32(0.123)) & (results(boards) == 0)) == is_bearoff
+    assert list(outcomes[-4:-2, 0]) == [1, 0]
     assert np.array_equal(outcomes[is_bearoff], look_up(boards[is_bearoff]))
     assert np.isnan(mean_rolls(boards[-2:])).all()
 
@@ -140,7 +141,7 @@ def test_only_running_bearoffs_are_taken_from_the_net():
 def test_other_boards_never_load_the_tables(monkeypatch):
     monkeypatch.setattr("bgai.engine.bearoff.load_tables", lambda: pytest.fail("the tables were loaded"))
     boards = START[None].copy()
-    assert with_bearoffs(lambda asked: asked)(boards) is boards
+    assert with_bearoffs(lambda asked: [[0.25, 0, 0, 0, 0]])(boards)[0, 0] == 0.25
     for outside in (boards, bearoff([1] * 7, [1])[None]):
         assert exact_cube(outside)[1].shape == (0, 3)
 

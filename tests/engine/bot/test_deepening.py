@@ -12,6 +12,7 @@ from bgai.arena import BotAgent
 from bgai.engine.bot import adviser, deepening
 from bgai.engine.cube.stakes import Prices
 from bgai.engine.search import lookahead
+from bgai.net.evaluator import as_evaluator
 from bgai.rules import has_contact
 
 BOT = shipped_bot()
@@ -28,7 +29,7 @@ def use_threads(monkeypatch, threads):
 def test_four_plies_reach_the_exact_end_of_a_short_race():
     """No game lasts more than four turns, and the evaluator knows only who has won."""
     position = home({6: 1}, {6: 1})
-    bare = lookahead.Search(by_race_and_blots)
+    bare = lookahead.Search(as_evaluator(by_race_and_blots))
     wins = [bare.outcomes(position.board[None], plies)[0, 0] for plies in (2, 4)]
     assert wins[0] != pytest.approx(13 / 16, abs=1e-3)
     assert wins[1] == pytest.approx(13 / 16, abs=1e-6)

@@ -11,9 +11,10 @@ from bgai.engine.search import ranking
 from bgai.engine.search.decided import certain_loss, work_left
 from bgai.engine.search.lookahead import Search
 from bgai.net import random_net
+from bgai.net.evaluator import as_evaluator
 from bgai.rules import ROLLS, flip, has_contact, legal_plays, pip_counts, results
 
-SEARCH = Search(by_race_and_blots)
+SEARCH = Search(as_evaluator(by_race_and_blots))
 UNFILTERED = effort.MoveFilter((effort.Keep(10_000, 9, 9),) * 3, True, True)
 
 
@@ -97,7 +98,7 @@ class TestDecidedGames:
 
         now = Situation(home({9: 1, 7: 1, 4: 2, 2: 1}, {15: 6, 12: 8}), (3, 1), **stakes)
         question = now.position.board[None], np.int8([now.dice]), shipped_bot().prices([now])
-        after = ranking.best_plays(Search(all_but_certain), *question, plies)
+        after = ranking.best_plays(Search(as_evaluator(all_but_certain)), *question, plies)
         assert str(now.position.play_to(after[0], now.dice)) == "9/6 7/6"
 
     def test_the_last_checkers_come_off(self, plies, stakes):

@@ -11,9 +11,10 @@ from bgai.engine.cube.stakes import Prices
 from bgai.engine.search import lookahead as search_module
 from bgai.engine.search.lookahead import Search
 from bgai.net import random_net
+from bgai.net.evaluator import as_evaluator
 from bgai.rules import ROLL_COUNTS, ROLLS, START, distinct, legal_plays, results
 
-SEARCH = Search(by_race_and_blots)
+SEARCH = Search(as_evaluator(by_race_and_blots))
 BOT = Bot(random_net(0))
 SMALL = home({13: 1, 6: 1, 3: 1}, {20: 1, 4: 2})
 
@@ -34,7 +35,7 @@ def slow_no_double(now, plies, root):
     """In points or match winning chances, one state of the cube at a time. Plays are chosen at the root's cube."""
     board = now.position.board[None].copy()
     if plies == 0 or now.position.result:
-        return absolute(now, SEARCH.cube(board, by_race_and_blots(board), BOT.prices([now]))[0, 0, 0])
+        return absolute(now, SEARCH.cube(board, SEARCH.evaluate.evaluation(board), BOT.prices([now]))[0, 0, 0])
     weights, total = BOT.prices([root]).weights[0, int(now.on_roll != root.on_roll)], 0.0
     for roll, count in zip(ROLLS, ROLL_COUNTS, strict=True):
         child = now.replace(position=Position.from_board(best_child(board[0], roll, weights)), on_roll=1 - now.on_roll)
@@ -111,7 +112,7 @@ def test_a_value_does_not_depend_on_its_batch(monkeypatch):
 
 def scored(boards, plies):
     seen = []
-    Search(lambda batch: seen.append(batch) or by_race_and_blots(batch)).outcomes(boards, plies)
+    Search(as_evaluator(lambda batch: seen.append(batch) or by_race_and_blots(batch))).outcomes(boards, plies)
     return seen
 
 

@@ -9,18 +9,19 @@ import torch
 
 from bgai import Bot, Position, Situation
 from bgai.engine.bearoff import exact_cube, with_bearoffs
-from bgai.engine.choice import Shortlist
+from bgai.engine.cube.exact import ExactBearoffs
 from bgai.engine.cube.learned import LearnedCube, money_equities, money_prices
 from bgai.engine.cube.model import Janowski
+from bgai.engine.search.lookahead import Search
 from bgai.net import Net, load_net
-from bgai.training.exact import one_ply
+from bgai.net.evaluator import Evaluation
+from bgai.training.exact import searched_outputs
 from bgai.training.run.team import Team
 from bgai.training.settings import Settings
 from bgai.training.starts import odd_starts
 from bgai.training.trainer import Trainer
 
 SMALL = load_net(Path(__file__).parents[2] / "fixtures" / "signature-net.safetensors")
-EVERY_PLAY = Shortlist(100, 9)
 BOARDS = odd_starts(np.random.default_rng(0), 60)
 
 
@@ -31,9 +32,14 @@ def with_cube_outputs(centred, owned, unowned):
     return Net(replace(SMALL.architecture, cube=True), weights)
 
 
+def searched(evaluator, boards):
+    return searched_outputs(Search(evaluator, None, ExactBearoffs(LearnedCube()), knows_endings=False), boards)
+
+
 def cubeful_targets(net, boards):
-    targets = one_ply(boards, with_bearoffs(net.with_cube, cube=True), None, EVERY_PLAY)
-    return money_equities(Janowski()(boards, targets, money_prices(len(boards)))) + targets[:, 5:]
+    targets = searched(with_bearoffs(net), boards)
+    plain = Evaluation.plain(targets[:, :5].copy())
+    return money_equities(Janowski()(boards, plain, money_prices(len(boards)))) + targets[:, 5:]
 
 
 def test_targets_are_the_exact_equities_where_a_table_has_them():
@@ -44,7 +50,7 @@ def test_targets_are_the_exact_equities_where_a_table_has_them():
 
 def test_targets_are_what_the_bot_sees_one_ply_ahead():
     net = with_cube_outputs(0.1, 0.3, -0.2)
-    search = replace(Bot(net).search, evaluate=with_bearoffs(net.with_cube, cube=True), pruner=None)
+    search = replace(Bot(net).search, evaluate=with_bearoffs(net), pruner=None)
     seen = money_equities(search.values(BOARDS, money_prices(len(BOARDS)), 1).no_double)
     assert cubeful_targets(net, BOARDS) == pytest.approx(seen, abs=1e-4)
 
@@ -65,10 +71,22 @@ def test_each_output_moves_its_own_state_of_the_cube(stakes):
         assert list(equities(Bot(with_cube_outputs(*0.1 * raised))) > plain + 1e-4) == list(raised == 1)
 
 
+def test_a_function_may_offer_a_pruning_net_and_a_learned_cube():
+    net, situation = with_cube_outputs(0.1, 0.3, -0.2), Situation(Position.start())
+
+    def wrapped(boards):
+        return net(boards)
+
+    assert Bot(wrapped).cube_decision(situation, 1) != Bot(net).cube_decision(situation, 1)
+    wrapped.pruner = net.pruner
+    wrapped.with_cube = net.with_cube
+    assert Bot(wrapped).cube_decision(situation, 1) == Bot(net).cube_decision(situation, 1)
+
+
 def test_a_finished_game_is_worth_its_points_whatever_the_outputs():
     lost = np.zeros((1, 32), np.int8)
     lost[0, 3] = 2
-    values = LearnedCube()(lost, with_cube_outputs(2, 2, 2).with_cube(lost), money_prices(1))
+    values = LearnedCube()(lost, with_cube_outputs(2, 2, 2).evaluation(lost), money_prices(1))
     assert money_equities(values) == pytest.approx(-1)
 
 
@@ -82,9 +100,9 @@ def test_training_brings_the_cubeful_equities_nearer_to_their_targets():
 
     def error():
         net = trainer.learner.net()
-        own = money_equities(LearnedCube()(BOARDS, net.with_cube(BOARDS), money_prices(len(BOARDS))))
-        plain = money_equities(Janowski()(BOARDS, net(BOARDS), money_prices(len(BOARDS))))
-        return np.abs(own - plain - one_ply(BOARDS, net.with_cube, None, EVERY_PLAY)[:, 5:]).mean()
+        own = money_equities(LearnedCube()(BOARDS, net.evaluation(BOARDS), money_prices(len(BOARDS))))
+        plain = money_equities(Janowski()(BOARDS, net.evaluation(BOARDS), money_prices(len(BOARDS))))
+        return np.abs(own - plain - searched(net, BOARDS)[:, 5:]).mean()
 
     before = error()
     for number in range(12):

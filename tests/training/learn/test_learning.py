@@ -5,10 +5,11 @@ import torch
 from bgai import rules
 from bgai.arena import GreedyAgent, NetAgent, RandomAgent, duel
 from bgai.engine.bearoff import with_bearoffs
-from bgai.engine.choice import WIDE, equity, invert
+from bgai.engine.choice import equity, invert
+from bgai.engine.search.lookahead import Search
 from bgai.net import load_net, random_net
 from bgai.net.model import Model
-from bgai.training.exact import exact_labels, one_ply
+from bgai.training.exact import exact_labels
 from bgai.training.learn.learner import architecture_of
 from bgai.training.learn.replay import LABEL, Replay
 from bgai.training.learn.soap import Soap
@@ -37,7 +38,7 @@ def bearoffs(seed, count):
 
 
 def table_wins(boards):
-    return with_bearoffs(None)(boards)[:, 0]
+    return with_bearoffs(random_net())(boards)[:, 0]
 
 
 def bearoff_trainer(**settings):
@@ -226,7 +227,7 @@ def test_predicted_luck_has_mean_zero_whatever_the_weights():
 
 def test_an_exact_label_is_the_mean_over_the_dice():
     net, boards = load_net(), odd_starts(np.random.default_rng(1), 2)
-    for board, label in zip(boards, one_ply(boards, net, None, WIDE), strict=True):
+    for board, label in zip(boards, Search(net).outcomes(boards, 1), strict=True):
         dice = [(a, b) for a in range(1, 7) for b in range(1, 7)]
         best = [-equity(net(rules.legal_plays(board[None], [roll])[0])).min() for roll in dice]
         assert equity(label) == pytest.approx(np.mean(best), abs=1e-5)
@@ -237,7 +238,7 @@ def test_exact_labels_add_the_corrections_that_follow():
     settings = Settings(games=1, plies_per_round=3, exact_lambda=0.5, exploration=0.2)
     played = play_round(rules.START[None].copy(), net, None, settings, rng)
     boards = played.boards[:, 0]
-    means = equity(one_ply(boards, net, None, WIDE))
+    means = equity(Search(net).outcomes(boards, 1))
     corrections = means - equity(net(boards))
     labels = exact_labels(played, net, None, settings, rng)
     assert (labels["board"] == boards).all()

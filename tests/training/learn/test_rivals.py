@@ -5,9 +5,10 @@ import pytest
 import torch
 
 from bgai import rules
-from bgai.engine.choice import WIDE, equity
+from bgai.engine.choice import equity
+from bgai.engine.search.lookahead import Search
 from bgai.net import load_net
-from bgai.training.exact import exact_labels, one_ply
+from bgai.training.exact import exact_labels
 from bgai.training.run.team import Team
 from bgai.training.selfplay import play_round
 from bgai.training.settings import Settings
@@ -37,7 +38,7 @@ def test_a_rival_is_the_best_other_play_if_that_is_close():
 def test_the_labels_of_a_pair_differ_by_their_one_ply_values():
     labels = exact_labels(a_round(4), NET, None, SETTINGS, np.random.default_rng(0))
     pairs = labels[labels["rival"].any(axis=1)]
-    own, rivals = (one_ply(pairs[name].copy(), NET, None, WIDE) for name in ("board", "rival"))
+    own, rivals = (Search(NET).outcomes(pairs[name].copy(), 1) for name in ("board", "rival"))
     assert 0 < len(pairs) < len(labels)
     assert pairs["outcomes"] != pytest.approx(own, abs=1e-4)
     assert pairs["outcomes"] - pairs["rival_outcomes"] == pytest.approx(own - rivals, abs=1e-5)

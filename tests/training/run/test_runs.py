@@ -171,13 +171,13 @@ def test_a_run_that_loses_what_it_had_has_diverged():
 @pytest.mark.parametrize("settings", [{}, {"least_td_games": 0}, {"games_at_once": 16384, "exact_share": 0.5}])
 def test_a_budget_in_minutes_is_kept_however_long_a_round_would_be(tmp_path, monkeypatch, settings):
     """On a clock that counts the boards evaluated: a whole round of exact targets would take many times the budget."""
-    clock, evaluate = SimpleNamespace(seconds=0), Net.__call__
+    clock, evaluate = SimpleNamespace(seconds=0), Net.evaluation
 
     def counted(net, boards):
         clock.seconds += len(boards) / 4000
         return evaluate(net, boards)
 
-    monkeypatch.setattr(Net, "__call__", counted)
+    monkeypatch.setattr(Net, "evaluation", counted)
     monkeypatch.setattr(
         "bgai.training.run.progress.time", SimpleNamespace(perf_counter=lambda: clock.seconds, process_time=time.time)
     )
