@@ -1,4 +1,4 @@
-"""What bgai needs of the machine: folders, safe writes, text in any common encoding, and cores."""
+"""What bgai needs of the machine: folders, safe writes, text, and cores."""
 
 import io
 import math
@@ -12,9 +12,7 @@ import charset_normalizer
 import platformdirs
 
 PARTIAL_SUFFIX = ".partial"
-
-# The encodings that players' files come in. A name or two is little to go by, so the commoner get a head start.
-_ENCODINGS = {"utf_8": 2, "utf_16": 2, "cp1252": 1.15, "cp1251": 1, "cp932": 1, "utf_16_le": 0, "utf_16_be": 0}
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def data_folder() -> Path:
@@ -46,15 +44,11 @@ def write_atomically(path: Path, content: bytes | IO[bytes]) -> None:
         partial.unlink(missing_ok=True)
 
 
-def encoding_of(content: bytes) -> str:
-    fits = charset_normalizer.from_bytes(content, cp_isolation=[*_ENCODINGS], threshold=math.inf)
-    best = min(fits, key=lambda fit: (fit.chaos - _ENCODINGS[fit.encoding], -fit.coherence), default=None)
-    return best.encoding if best else "cp1252"
-
-
 def decode_text(content: bytes) -> str:
-    """Text in any common encoding, without a byte-order mark, its line ends made `\\n`."""
-    return io.TextIOWrapper(io.BytesIO(content), encoding_of(content), "replace").read().removeprefix("\ufeff")
+    """UTF-8, UTF-16 with a byte-order mark, or cp1252, with its line ends made `\\n`."""
+    found = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf).best()
+    text = io.TextIOWrapper(io.BytesIO(content), found.encoding if found else "cp1252", "replace").read()
+    return text.removeprefix("\ufeff")
 
 
 def shipped_folder(name: str) -> Path:

@@ -13,10 +13,10 @@ from bgai.game.errors import (
 from bgai.game.game import Action, Game, Result
 from bgai.game.ids.pastes import MAX_PASTE_LENGTH, id_note
 from bgai.game.lists import read_positions
-from bgai.game.match import Match, Rules
+from bgai.game.match import Match
 from bgai.game.partial import PartialPlay
 from bgai.game.position import Play, Position
-from bgai.game.situation import LEVEL_NAMES, MAX_LENGTH, Situation
+from bgai.game.situation import LEVEL_NAMES, MAX_LENGTH, Rules, Situation
 from bgai.game.steps import Step
 
 __all__ = [

@@ -1,52 +1,18 @@
 """A match or a money session: the one state machine behind the terminal, the browser, duels and imported files."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from bgai.errors import InputError
-from bgai.game import storage
 from bgai.game.dice import as_dice
-from bgai.game.errors import ActionError
+from bgai.game.errors import ActionError, MatchFormatError
 from bgai.game.game import Action, Game
 from bgai.game.position import Play, Position
-from bgai.game.situation import DEFAULT_MAX_CUBE, Situation
+from bgai.game.situation import Rules, Situation
 
 _CHOICES = ("roll", "play", "double", "take", "drop", "beaver", "raccoon", "resign", "accept", "reject")
-
-
-@dataclass(frozen=True)
-class Rules:
-    length: int = 0  # 0 is a money session, which never ends
-    cube: bool = True
-    crawford: bool = True
-    jacoby: bool = False
-    beavers: bool = False  # and raccoons
-    reroll_opening: bool = False  # the opening throw only picks the starter, who then rolls afresh
-    max_cube: int = DEFAULT_MAX_CUBE
-    start: Position = field(default_factory=Position.start)  # of every game, seen by whoever starts it
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.start, Position) or self.start.result:
-            raise InputError("games start from a Position in which both sides have checkers")
-        if not self.cube and (self.jacoby or self.beavers):
-            raise InputError("the Jacoby rule and beavers need the cube")
-        self.first_situation((0, 0), crawford=False)  # checks the rest
-
-    def first_situation(self, score: tuple[int, int], crawford: bool, on_roll: int = 0) -> Situation:
-        return Situation(
-            self.start,
-            on_roll=on_roll,
-            score=score,
-            length=self.length,
-            crawford=crawford,
-            jacoby=self.jacoby,
-            beavers=self.beavers,
-            max_cube=self.max_cube if self.cube else 1,
-            opening=True,
-        )
 
 
 class Match:
@@ -210,21 +176,24 @@ class Match:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain, versioned data for JSON."""
-        head = storage.write_head(vars(self.rules))
-        games = [storage.write_game(game) for game in self.games]
-        return head | {"names": list(self.names), "score": list(self.first_score), "games": games}
+        from bgai.game import storage  # pydantic takes a while to import
+
+        return storage.write_match(self.rules, self.names, self.first_score, self.games)
 
     @classmethod
     def from_dict(cls, saved: Any) -> "Match":
         """Replay what `to_dict` gave, checking every action. Raises `MatchFormatError`."""
-        with storage.reading(saved):
-            match = Match(
-                Rules(**storage.read_fields(saved["rules"])), [str(name) for name in saved["names"]], saved["score"]
-            )
-            for game in saved["games"]:
-                match.start_game_at(Situation(**storage.read_fields(game["start"])))
-                for words in game["actions"]:
-                    match.apply(storage.read_action(match.situation, *words), dead_ok=True)
+        from bgai.game import storage
+
+        record = storage.checked(saved, storage.SavedMatch, storage.FORMAT, storage.VERSION)
+        try:
+            match = Match(record.rules, record.names, record.score)
+            for game in record.games:
+                match.start_game_at(game.start)
+                for words in game.actions:
+                    match.apply(storage.read_action(match.situation, words), dead_ok=True)
+        except InputError as error:
+            raise MatchFormatError(f"the saved match is damaged: {error}") from error
         return match
 
     def _crawford_due(self, score: Sequence[int]) -> bool:

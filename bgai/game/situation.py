@@ -1,9 +1,9 @@
-"""One moment of a game: the checkers, dice, cube and score."""
+"""One moment of a game: the checkers, dice, cube and score. And the rules that hold for a whole match."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from bgai.errors import PositionError
+from bgai.errors import InputError, PositionError
 from bgai.game.dice import Dice, as_dice
 from bgai.game.drawings.svg import board_svg
 from bgai.game.ids import gnubg, xg
@@ -157,3 +157,35 @@ class Situation:
         if self.cube >= self.max_cube:
             return f"the cube is at its limit of {self.max_cube}"
         return None
+
+
+@dataclass(frozen=True)
+class Rules:
+    length: int = 0  # 0 is a money session, which never ends
+    cube: bool = True
+    crawford: bool = True
+    jacoby: bool = False
+    beavers: bool = False  # and raccoons
+    reroll_opening: bool = False  # the opening throw only picks the starter, who then rolls afresh
+    max_cube: int = DEFAULT_MAX_CUBE
+    start: Position = field(default_factory=Position.start)  # of every game, seen by whoever starts it
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.start, Position) or self.start.result:
+            raise InputError("games start from a Position in which both sides have checkers")
+        if not self.cube and (self.jacoby or self.beavers):
+            raise InputError("the Jacoby rule and beavers need the cube")
+        self.first_situation((0, 0), crawford=False)  # checks the rest
+
+    def first_situation(self, score: tuple[int, int], crawford: bool, on_roll: int = 0) -> Situation:
+        return Situation(
+            self.start,
+            on_roll=on_roll,
+            score=score,
+            length=self.length,
+            crawford=crawford,
+            jacoby=self.jacoby,
+            beavers=self.beavers,
+            max_cube=self.max_cube if self.cube else 1,
+            opening=True,
+        )

@@ -1,50 +1,70 @@
 """The parts of a match as plain data. Only starts and actions are stored; everything else comes from replaying them."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Annotated, Any, TypeVar
 
-from bgai.errors import BgaiError
+from pydantic import BaseModel, BeforeValidator, ValidationError
+
+from bgai.game.dice import parse_dice
 from bgai.game.errors import MatchFormatError
 from bgai.game.game import Action, Game
 from bgai.game.position import Position
-from bgai.game.situation import Situation
+from bgai.game.situation import Rules, Situation
 
 FORMAT = "bgai-match"
-VERSION = 2
+VERSION = 2  # adds the rules' `start`. A match from the usual start is written as version 1, which has none
+
+_Model = TypeVar("_Model", bound=BaseModel)
+_Words = tuple[str, int] | tuple[str, int, int | str]  # an action's kind, its player, and its dice, result or value
 
 
-@contextmanager
-def reading(saved: Any) -> Iterator[None]:
-    """Checks the format and version, and turns whatever then goes wrong into a `MatchFormatError`."""
-    if not isinstance(saved, dict) or saved.get("format") != FORMAT or not isinstance(saved.get("version"), int):
+def _with_positions(fields: Any) -> Any:
+    if not isinstance(fields, dict):
+        return fields
+    return fields | {name: Position.from_id(str(fields[name])) for name in ("start", "position") if name in fields}
+
+
+class _Head(BaseModel):
+    format: str
+    version: int
+
+
+class _SavedGame(BaseModel, extra="forbid"):
+    start: Annotated[Situation, BeforeValidator(_with_positions)]
+    actions: list[_Words]
+
+
+class SavedMatch(_Head, extra="forbid"):
+    rules: Annotated[Rules, BeforeValidator(_with_positions)]
+    names: tuple[str, str]
+    score: tuple[int, int]
+    games: list[_SavedGame]
+
+
+def checked(saved: object, model: type[_Model], form: str, newest: int) -> _Model:
+    """JSON data of the format `form` as that `model`, or a `MatchFormatError` that says why not."""
+    if not isinstance(saved, dict) or saved.get("format") != form:
         raise MatchFormatError("this is not a saved bgai match")
-    if saved["version"] > VERSION:
-        raise MatchFormatError(
-            f"this match was saved in format {saved['version']}, and this bgai reads up to {VERSION}: upgrade bgai"
-        )
     try:
-        yield
-    except BgaiError as error:
-        raise MatchFormatError(f"the saved match is damaged: {error}") from error
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise MatchFormatError("the saved match is damaged: a field is missing or of the wrong kind") from error
+        if (version := _Head.model_validate(saved).version) <= newest:
+            return model.model_validate(saved)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"]))
+        raise MatchFormatError(f"the saved match is damaged: {place}: {fault['msg']}") from error
+    raise MatchFormatError(f"this match is in format {version}, and this bgai reads up to {newest}: upgrade bgai")
 
 
-def write_head(rules: dict[str, Any]) -> dict[str, Any]:
-    """Version 2 adds the rules' `start`. A match from the usual start is written as version 1, which has none."""
-    if rules["start"] == Position.start():
-        return {"format": FORMAT, "version": 1, "rules": {name: rules[name] for name in rules if name != "start"}}
-    return {"format": FORMAT, "version": VERSION, "rules": rules | {"start": rules["start"].id}}
+def write_match(rules: Rules, names: Sequence[str], score: Sequence[int], games: Sequence[Game]) -> dict[str, Any]:
+    fields = vars(rules) | {"start": rules.start.id}
+    if usual := rules.start == Position.start():
+        del fields["start"]
+    head = {"format": FORMAT, "version": 1 if usual else VERSION, "rules": fields}
+    return head | {"names": list(names), "score": list(score), "games": [_write_game(game) for game in games]}
 
 
-def read_fields(saved: dict[str, Any]) -> dict[str, Any]:
-    """Of the rules or of a game's start."""
-    return saved | {name: Position.from_id(saved[name]) for name in ("start", "position") if name in saved}
-
-
-def write_game(game: Game) -> dict[str, Any]:
+def _write_game(game: Game) -> dict[str, Any]:
     fields = vars(game.start) | {"position": game.start.position.id}
     start = {name: list(value) if isinstance(value, tuple) else value for name, value in fields.items()}
     return {"start": start, "actions": [_write_action(action) for action in game.actions]}
@@ -64,11 +84,14 @@ def _write_action(action: Action) -> list[Any]:
     return [*words, action.value] if action.value else words
 
 
-def read_action(now: Situation, kind: str, player: int, detail: Any = 0) -> Action:
-    if kind == "roll":
-        return Action(kind, player, dice=detail)
-    if kind == "play" and now.dice:
-        return Action(kind, player, play=now.position.play_to(Position.from_id(detail), now.dice))
-    if kind == "illegal":
-        return Action(kind, player, after=Position.from_id(detail))
-    return Action(kind, player, value=detail)
+def read_action(now: Situation, words: _Words) -> Action:
+    match words:
+        case "roll", player, str(dice):
+            return Action("roll", player, dice=parse_dice(dice))
+        case "play", player, str(after) if now.dice:
+            return Action("play", player, play=now.position.play_to(Position.from_id(after), now.dice))
+        case "illegal", player, str(after):
+            return Action("illegal", player, after=Position.from_id(after))
+        case kind, player, int(value):
+            return Action(kind, player, value=value)
+    return Action(words[0], words[1])

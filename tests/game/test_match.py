@@ -230,7 +230,11 @@ def test_a_match_saved_in_format_1_still_opens():
         (lambda saved: saved.update(games=[7]), "damaged"),
         (lambda saved: saved["games"][0]["actions"].pop(0), "damaged: cannot play"),
         (lambda saved: saved["games"][0]["actions"][1].__setitem__(2, "4HPwATDgc/ABMA"), "damaged: no play of"),
-        (lambda saved: saved["games"][0]["start"].update(cube="x"), "damaged"),
+        (lambda saved: saved["games"][0]["start"].update(cube="x"), "damaged: games.0.start.cube"),
+        (lambda saved: saved["games"][0]["start"].update(cube=3), "powers of two"),
+        (lambda saved: saved["games"][0]["start"].update(cubes=2), "damaged: games.0.start.cubes"),
+        (lambda saved: saved["games"][0]["actions"].append(["concede", 0, "x"]), "damaged"),
+        (lambda saved: saved["rules"].update(start=7), "damaged: rules"),
     ],
 )
 def test_a_damaged_or_newer_save_is_refused(damage, message):

@@ -1,12 +1,12 @@
 """Standard input as numbered lines that each hold a position, read as they arrive."""
 
 import codecs
+import json
 import re
 import select
 from collections.abc import Iterator
 from typing import Any
 
-from bgai.files import encoding_of
 from bgai.game import MAX_PASTE_LENGTH
 from bgai.game.ids.lines import IdLines, NumberedLine
 
@@ -36,10 +36,8 @@ def _has_more(source: Any) -> bool:
 
 def _lines_at_hand(source: Any) -> Iterator[list[str]]:
     """The lines that each read completes. `read1` returns what has arrived, without waiting for a full buffer."""
-    chunk = b""
-    while not re.search(rb"[^\0\r\n]\0?[\r\n]|.{64}", chunk) and (more := source.read1(_READ_SIZE)):
-        chunk += more  # the encoding shows in a whole line
-    decoder = codecs.getincrementaldecoder(encoding_of(chunk[: len(chunk) // 2 * 2]))(errors="replace")
+    chunk = source.read1(_READ_SIZE)
+    decoder = codecs.getincrementaldecoder(json.detect_encoding(chunk))(errors="replace")  # UTF-8 or UTF-16
     unfinished, after_return = "", False
     while chunk:
         text = decoder.decode(chunk)

@@ -15,12 +15,11 @@ from bgai.cli.hint import IdCommand
 from bgai.errors import InputError
 
 if TYPE_CHECKING:
-    from bgai.cli.play.session import Session
+    from bgai.game import Match
 
 app = typer.Typer()
 
 DEFAULT_LENGTH = 5
-DEFAULT_PLIES = 2
 
 
 @app.command(cls=IdCommand)
@@ -70,8 +69,10 @@ def play(
         session = terminal.offer_to_resume() if sys.stdin.isatty() and not describes_a_match else None
     if session is None:
         rules = {"cube": not no_cube, "jacoby": jacoby, "beavers": beavers, "reroll_opening": reroll_opening}
-        session = _new_session(start, length, rules, nackgammon, name or "You", terminal.say)
-        session = replace(session, seed=secrets.randbits(32) if seed is None else seed, manual_dice=manual_dice)
+        match = _new_match(start, length, rules, nackgammon, name or "You", terminal.say)
+        human = 1 if start is None else match.to_act
+        seed = secrets.randbits(32) if seed is None else seed
+        session = Session(match=match, human=human, seed=seed, manual_dice=manual_dice)
     if plies is not None or level is not None:
         session.plies, session.level = effort.plies, level and effort.name
     if met is not None:
@@ -83,15 +84,15 @@ def play(
     run(GameTable(session, Bot.load(session.net, session.met), terminal))
 
 
-def _new_session(
+def _new_match(
     start: str | None,
     length: int | None,
     rules: dict[str, Any],
     nackgammon: bool,
     name: str,
     say: Callable[[str], None],
-) -> "Session":
-    from bgai.cli.play.session import BOT_NAME, Session
+) -> "Match":
+    from bgai.cli.play.session import BOT_NAME
     from bgai.game import Match, Position, Rules
     from bgai.records.formats.reading import read_situation
 
@@ -99,7 +100,7 @@ def _new_session(
     if start is None:
         if length is None:
             length = 0 if rules["jacoby"] or rules["beavers"] else DEFAULT_LENGTH
-        return Session(Match(Rules(length, **rules, start=first), (BOT_NAME, name)), human=1, plies=DEFAULT_PLIES)
+        return Match(Rules(length, **rules, start=first), (BOT_NAME, name))
     given, note = read_situation(start)
     if note and not start.lower().endswith(".xgp"):  # that note would give the answer away
         say(note)
@@ -119,4 +120,4 @@ def _new_session(
     match = Match.from_situation(situation, names, reroll_opening=chosen.reroll_opening)
     if nackgammon:
         match.rules = replace(match.rules, start=first)
-    return Session(match, human=situation.to_act, plies=DEFAULT_PLIES)
+    return match

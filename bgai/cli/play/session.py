@@ -3,9 +3,10 @@
 import json
 import time
 import uuid
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, Field, InstanceOf, NonNegativeInt, PrivateAttr
 
 from bgai.engine.dice import DiceStreams
 from bgai.engine.effort import Effort
@@ -13,22 +14,12 @@ from bgai.errors import InputError
 from bgai.files import data_folder, write_atomically
 from bgai.game import Match, MatchFormatError
 from bgai.game.errors import quoted
+from bgai.game.storage import checked
 from bgai.records import write_mat
 
 BOT_NAME = "bgai"
 FORMAT = "bgai-terminal-match"
 VERSION = 1
-
-_SETTINGS: dict[str, tuple[type, ...]] = {
-    "human": (int,),
-    "plies": (int,),
-    "seed": (int,),
-    "manual_dice": (bool,),
-    "net": (str, type(None)),
-    "record": (str, type(None)),
-    "level": (str, type(None)),
-    "met": (str, type(None)),
-}
 
 
 def _unfinished_folder() -> Path:
@@ -39,20 +30,23 @@ def _fresh_name() -> str:
     return f"{time.strftime('%Y-%m-%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
 
 
-@dataclass
-class Session:
-    match: Match
-    human: int
-    plies: int
-    seed: int = 0
-    manual_dice: bool = False
+def _as_match(match: object) -> Match:
+    return match if isinstance(match, Match) else Match.from_dict(match)
+
+
+class Session(BaseModel):
+    human: int = Field(ge=0, le=1)
+    plies: NonNegativeInt = 2
+    seed: NonNegativeInt
+    manual_dice: bool
     net: str | None = None
     record: str | None = None  # the .mat file that the player asked for
     level: str | None = None  # in place of `plies`
     met: str | None = None
-    kept_at: Path | None = None
+    match: Annotated[InstanceOf[Match], BeforeValidator(_as_match)] = Field(exclude=True)
+    kept_at: Path | None = Field(default=None, exclude=True)
     # New at each start, so that two terminals on one match fork it and never overwrite each other.
-    _name: str = field(default_factory=_fresh_name, init=False)
+    _name: str = PrivateAttr(default_factory=_fresh_name)
 
     @property
     def effort(self) -> Effort:
@@ -69,10 +63,10 @@ class Session:
         return first, second
 
     def keep(self) -> None:
-        saved = {"format": FORMAT, "version": VERSION, **{name: getattr(self, name) for name in _SETTINGS}}
+        saved = {"format": FORMAT, "version": VERSION, **self.model_dump(), "match": self.match.to_dict()}
         path = _unfinished_folder() / f"{self._name}.json"
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, json.dumps(saved | {"match": self.match.to_dict()}).encode())
+        write_atomically(path, json.dumps(saved).encode())
         if self.kept_at != path:
             self.forget()
         self.kept_at = path
@@ -108,21 +102,10 @@ def last_left() -> Session | None:
         return None
     path = max(paths, key=lambda each: each.stat().st_mtime_ns)
     try:
-        return _read(path)
+        session = checked(json.loads(path.read_bytes()), Session, FORMAT, VERSION)
     except MatchFormatError as error:
         raise MatchFormatError(f"{path}: {error}") from error
-
-
-def _read(path: Path) -> Session:
-    try:
-        saved = json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
-        raise MatchFormatError("the saved match is damaged; delete it to reach older ones") from error
-    if not isinstance(saved, dict) or saved.get("format") != FORMAT or not isinstance(saved.get("version"), int):
-        raise MatchFormatError("this is not a saved bgai match")
-    if saved["version"] > VERSION:
-        raise MatchFormatError("a newer bgai saved this match: upgrade bgai")
-    settings: dict[str, Any] = {name: saved.get(name) for name in _SETTINGS}
-    if not all(isinstance(settings[name], kinds) for name, kinds in _SETTINGS.items()) or saved["human"] not in (0, 1):
-        raise MatchFormatError("the saved match is damaged: its settings are missing or of the wrong kind")
-    return Session(Match.from_dict(saved.get("match")), kept_at=path, **settings)
+        raise MatchFormatError(f"{path}: the saved match is damaged; delete it to reach older ones") from error
+    session.kept_at = path
+    return session

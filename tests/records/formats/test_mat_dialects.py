@@ -110,12 +110,16 @@ def test_encodings(encoding):
             for name in ("François", "Søren Ågård", "José Peña", "Åse", "O’Neil", "Määttä", "Jääskeläinen")
         ),
         *((name, "utf-8") for name in ("Jääskeläinen", "Иван", "😀")),
-        ("Иван Петров", "cp1251"),
-        ("望月正行", "shift_jis"),
     ],
 )
 def test_names_keep_their_letters(name, encoding):
     assert read_match(CLUB_TEXT.replace("Zoë Lee", name).encode(encoding)).match.names[0] == name
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("Иван Петров", "cp1251"), ("望月正行", "shift_jis")])
+def test_another_encoding_spoils_only_the_names(name, encoding):
+    record = read_match(CLUB_TEXT.replace("Zoë Lee", name).encode(encoding))
+    assert (moves(record.match), results(record.match), record.error) == (moves(CLEAN.match), CLUB_RESULTS, None)
 
 
 @pytest.mark.parametrize("name", ["", "#1 fan", "Game 7", "R2: 42", "Wins", "[bold]", "<script>", "12) Takes", "東京"])
