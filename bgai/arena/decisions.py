@@ -22,7 +22,8 @@ from bgai.engine.choice import Evaluator, equity
 from bgai.errors import InputError
 from bgai.estimates import Estimate, Tally, as_json
 from bgai.files import decode_text
-from bgai.game import Position, parse_dice
+from bgai.game import Position
+from bgai.game.dice import parse_dice
 from bgai.net import load_net
 from bgai.rules import Boards, Rolls, legal_plays
 

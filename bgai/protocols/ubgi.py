@@ -9,7 +9,8 @@ from bgai.engine.bot import Bot
 from bgai.engine.effort import LEVELS, MAX_PLIES, MAX_SECONDS, Effort
 from bgai.engine.study.asking import running
 from bgai.errors import BgaiError
-from bgai.game import Position, Situation, parse_dice
+from bgai.game import Position, Situation
+from bgai.game.dice import parse_dice
 from bgai.game.errors import quoted
 from bgai.protocols.lines import LONGEST_LINE, lines_of, steps_text
 from bgai.text import plain_text

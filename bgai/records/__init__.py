@@ -1,32 +1,20 @@
 """Match files: reading them, writing them, and reviewing the play in them."""
 
 from bgai.records.formats.mat.writer import write_mat
-from bgai.records.formats.reading import MAX_FILE_BYTES, read_match
-from bgai.records.formats.replay import Record
-from bgai.records.formats.transcript import Note, RecordError
+from bgai.records.formats.reading import read_match
+from bgai.records.formats.transcript import RecordError
 from bgai.records.identity import match_date, match_identity
 from bgai.records.report.page import html_report
 from bgai.records.review.judging import judge, judge_all
 from bgai.records.review.reviewing import add_verdicts, join_reviews, review_game, review_match
-from bgai.records.review.shapes import Decision, GameReview, Review, ReviewedDecision, Totals, WeaknessReport
-from bgai.records.review.totals import add_totals, grade
+from bgai.records.review.totals import add_totals
 from bgai.records.review.weaknesses import Weaknesses, topics_of
 
 __all__ = [
-    "MAX_FILE_BYTES",
-    "Decision",
-    "GameReview",
-    "Note",
-    "Record",
     "RecordError",
-    "Review",
-    "ReviewedDecision",
-    "Totals",
-    "WeaknessReport",
     "Weaknesses",
     "add_totals",
     "add_verdicts",
-    "grade",
     "html_report",
     "join_reviews",
     "judge",

@@ -13,10 +13,12 @@ from bgai.cli.analyze.summary import show_review, show_totals, show_weaknesses
 from bgai.cli.common import print_json
 from bgai.errors import InputError
 from bgai.files import write_atomically
-from bgai.records import Record, Review, Weaknesses
+from bgai.records import Weaknesses
+from bgai.records.formats.replay import Record
 from bgai.records.identity import folded_name, match_date
 from bgai.records.report.cards import CARDS_HEADER, cards
 from bgai.records.report.page import PAGE_END, match_section, page_start
+from bgai.records.review.shapes import Review
 from bgai.text import plain_text
 
 _NAMES_SHOWN = 12

@@ -15,8 +15,9 @@ from bgai.engine.effort import Effort
 from bgai.errors import InputError
 from bgai.game import Match
 from bgai.parallel.workers import Workers
-from bgai.records import Record, RecordError, match_identity
+from bgai.records import RecordError, match_identity
 from bgai.records.formats.reading import read_match_file
+from bgai.records.formats.replay import Record
 from bgai.records.formats.transcript import NoMatchError, Note
 from bgai.records.review.files import Reviewer
 from bgai.text import plain_text

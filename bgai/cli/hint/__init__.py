@@ -64,7 +64,7 @@ def hint(
     from bgai.cli.hint.report import SHOWN_PLAYS, Studies, advice_json, advice_text, advise
     from bgai.cli.hint.stream import answer_stream
     from bgai.engine.bot import Bot
-    from bgai.game import parse_dice
+    from bgai.game.dice import parse_dice
     from bgai.records.formats.reading import read_situation
 
     effort = chosen_effort(plies, level, seconds)

@@ -7,8 +7,8 @@ import select
 from collections.abc import Iterator
 from typing import Any
 
-from bgai.game import MAX_PASTE_LENGTH
 from bgai.game.ids.lines import IdLines, NumberedLine
+from bgai.game.ids.pastes import MAX_PASTE_LENGTH
 
 _READ_SIZE = 1 << 16
 _LONGEST_LINE = MAX_PASTE_LENGTH + 1  # so that a line cut to this is still refused

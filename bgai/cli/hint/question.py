@@ -6,7 +6,8 @@ from typing import Any
 
 from bgai.engine.study.asking import running
 from bgai.errors import InputError
-from bgai.game import Dice, Situation
+from bgai.game import Situation
+from bgai.game.dice import Dice
 from bgai.game.errors import quoted
 
 _SCORE = re.compile(r"(\d{1,3}) ?(a|-?away)? ?(?:[-–:,/ ] ?|(?<=[ay]))(\d{1,3}) ?(a|-?away)?")

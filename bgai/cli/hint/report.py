@@ -8,7 +8,8 @@ from rich.text import Text
 from bgai.cli.hint.studies import grid_text, play_text, points_lines, rolls_text
 from bgai.engine.bot import Bot, Chances, CubeDecision, Effort, RankedPlay
 from bgai.engine.study import CubePoints, RollMap, ScoreGrid, by_score, cube_points, roll_map
-from bgai.game import Dice, Situation, format_dice
+from bgai.game import Situation
+from bgai.game.dice import Dice, format_dice
 
 SHOWN_PLAYS = 8
 

@@ -11,7 +11,8 @@ from bgai.cli.hint.question import Changes
 from bgai.cli.hint.report import Studies, advice_json, advice_line, advise
 from bgai.engine.bot import Bot, Effort
 from bgai.errors import InputError
-from bgai.game import Situation, id_note, parse_dice
+from bgai.game import Situation, id_note
+from bgai.game.dice import parse_dice
 from bgai.text import plain_text
 
 _BATCH = 512  # at 0-ply: enough to keep the net busy, and few enough that answers flow

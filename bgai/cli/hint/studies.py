@@ -6,7 +6,8 @@ from bgai.cli.columns import columns
 from bgai.engine.search.doubling import margin
 from bgai.engine.study import CubePoints, RollMap, ScoreGrid
 from bgai.engine.study.scores import Cell
-from bgai.game import Dice, Play, format_dice
+from bgai.game import Play
+from bgai.game.dice import Dice, format_dice
 
 _PLAY_STYLES = ("green", "yellow", "cyan", "magenta", "blue", "red")
 _CUBE_STYLES = {"ND": "", "D/T": "green", "D/B": "cyan", "D/P": "red", "TG": "magenta", "-": "dim"}

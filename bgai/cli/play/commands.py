@@ -12,8 +12,8 @@ from bgai.cli.hint.report import SHOWN_PLAYS, advice_text, advise, play_text
 from bgai.cli.play import words
 from bgai.cli.play.table import GameTable
 from bgai.errors import InputError
-from bgai.game import Action, Play, UnreadablePlayError, format_dice
-from bgai.game.dice import read_dice
+from bgai.game import Action, Play, UnreadablePlayError
+from bgai.game.dice import format_dice, read_dice
 from bgai.game.errors import quoted
 from bgai.records.review.shapes import CUBE_ACTIONS
 

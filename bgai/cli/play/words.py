@@ -2,7 +2,9 @@
 
 import re
 
-from bgai.game import LEVEL_NAMES, Action, Match, Play, Result, Situation, format_dice
+from bgai.game import Action, Match, Play, Result, Situation
+from bgai.game.dice import format_dice
+from bgai.game.situation import LEVEL_NAMES
 from bgai.rules import BAR
 from bgai.text import counted
 

@@ -15,7 +15,7 @@ from bgai.engine.bot import Bot
 from bgai.engine.cube.table_files import TABLE_NAMES
 from bgai.engine.rollout import Rollout, Settings, extending, load_rollout, rolling_out, save_rollout
 from bgai.errors import InputError
-from bgai.game import parse_dice
+from bgai.game.dice import parse_dice
 from bgai.records.formats.reading import read_situation
 from bgai.text import plain_text
 

@@ -8,7 +8,8 @@ from bgai.engine.effort import MAX_PLIES, Effort
 from bgai.engine.search.decided import certain_loss
 from bgai.engine.search.judgements import Chances, CubeDecision, RankedPlay
 from bgai.errors import InputError
-from bgai.game import LEVEL_NAMES, Action, Match, Situation
+from bgai.game import Action, Match, Situation
+from bgai.game.situation import LEVEL_NAMES
 from bgai.net import load_net
 from bgai.net.files.checkpoint import PathLike
 

@@ -22,7 +22,8 @@ from bgai.engine.search.doubling import decide_cubes
 from bgai.engine.search.judgements import Chances, CubeDecision, RankedPlay
 from bgai.engine.search.lookahead import Search
 from bgai.errors import InputError
-from bgai.game import Dice, Play, Position, Situation, as_dice
+from bgai.game import Play, Position, Situation
+from bgai.game.dice import Dice, as_dice
 from bgai.game.position import board_bytes, stacked_boards
 from bgai.net.evaluator import EvaluatorLike, as_evaluator
 from bgai.net.outcomes import Outcomes

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from bgai.errors import InputError
-from bgai.game import Action, Game, Match, Position, Rules, Situation, as_dice, format_dice
+from bgai.game import Action, Game, Match, Position, Rules, Situation
+from bgai.game.dice import as_dice, format_dice
 from bgai.game.notation.text import read_play
 from bgai.game.steps import move_checker
 from bgai.records.formats.endings import PointsWon, gain, settle

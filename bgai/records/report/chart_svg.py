@@ -4,6 +4,7 @@ from collections.abc import Callable
 from html import escape
 
 from bgai.records.identity import shown_name
+from bgai.records.report.markup import slug
 from bgai.records.review.shapes import GameReview, Review, ReviewedDecision
 
 _WIDTH, _HEIGHT = 1000, 260
@@ -69,6 +70,6 @@ def _dot(review: Review, decision: ReviewedDecision, x: float, anchor: str) -> s
     grade = decision["grade"] or ""
     tip = f"{shown_name(review['names'], decision['player'])}: {decision['made']} ({grade}, −{decision['error']:.3f})"
     return (
-        f'<a href="#{anchor}" class="{grade.replace(" ", "-")}"><title>{escape(tip)}</title>'
+        f'<a href="#{anchor}" class="{slug(grade)}"><title>{escape(tip)}</title>'
         f'<circle cx="{x:.1f}" cy="{_y(decision["chance"])}" r="{_DOT_SIZES[grade]}"/></a>'
     )

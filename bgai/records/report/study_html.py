@@ -5,7 +5,7 @@ from html import escape
 
 from bgai.records.report import wording
 from bgai.records.report.markup import ARROWS, mistake, row, table
-from bgai.records.review.shapes import Estimate, Example, WeaknessReport
+from bgai.records.review.shapes import Example, PlainEstimate, WeaknessReport
 
 
 def study_section(report: WeaknessReport) -> str:
@@ -41,7 +41,9 @@ def _examples(report: WeaknessReport, examples: list[Example]) -> str:
     return "".join(mistake(example, who, escape(wording.origin(example))) for example in examples)
 
 
-def _rated(headings: Sequence[str], rows: list[tuple[list[str], Estimate | None]], overall: Estimate | None) -> str:
+def _rated(
+    headings: Sequence[str], rows: list[tuple[list[str], PlainEstimate | None]], overall: PlainEstimate | None
+) -> str:
     """A table whose last column draws each PR with its interval, against a line at the overall PR."""
     usual = overall["mean"] if overall else 0.0
     widest = 1.5 * max([usual, 1.0, *(pr["mean"] for _, pr in rows if pr)])
@@ -49,7 +51,7 @@ def _rated(headings: Sequence[str], rows: list[tuple[list[str], Estimate | None]
     def x(pr: float) -> str:
         return f"{min(pr / widest, 1):.1%}"
 
-    def drawn(pr: Estimate | None) -> str:
+    def drawn(pr: PlainEstimate | None) -> str:
         marks = f'<line class="usual" x1="{x(usual)}" x2="{x(usual)}" y2="20"/>'
         if pr:
             marks += f'<line x1="{x(pr["low"])}" x2="{x(pr["high"])}" y1="10" y2="10"/>'

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 
 from bgai.records.identity import shown_name
 from bgai.records.review.shapes import (
-    Estimate,
     Example,
     GameReview,
     Option,
     Period,
+    PlainEstimate,
     PositionReview,
     Review,
     ReviewedDecision,
@@ -132,7 +132,7 @@ TREND_HEADINGS = ("Played", "Matches", "Decisions", "PR", "95% interval")
 THIN_NOTE = "* Too few decisions to judge by."
 
 
-def interval_cells(pr: Estimate | None) -> list[str]:
+def interval_cells(pr: PlainEstimate | None) -> list[str]:
     return [f"{pr['mean']:.1f}", f"{pr['low']:.1f} to {pr['high']:.1f}"] if pr else ["–", "–"]
 
 

@@ -1,6 +1,6 @@
 """What a player should study first, in words."""
 
-from bgai.records.review.shapes import Estimate, Topic
+from bgai.records.review.shapes import PlainEstimate, Topic
 from bgai.text import counted
 
 _FEWEST_MISTAKES = 3  # one or two blunders are no habit
@@ -21,7 +21,7 @@ _SUBJECTS = {
 }
 
 
-def advise(overall: Estimate | None, kinds: list[Topic], cube: list[Topic]) -> tuple[str | None, list[str]]:
+def advise(overall: PlainEstimate | None, kinds: list[Topic], cube: list[Topic]) -> tuple[str | None, list[str]]:
     """The costliest weak topic that has enough decisions and mistakes, and sentences that end with it."""
     by_cost = sorted(kinds + cube, key=lambda row: -row["error"])
     habits = [row for row in by_cost if row["enough"] and row["mistakes"] >= _FEWEST_MISTAKES]

@@ -7,10 +7,10 @@ from itertools import accumulate
 
 import numpy as np
 
-from bgai.records.review.shapes import Decision, Estimate, Period, Trend
+from bgai.estimates import Estimate, as_json
+from bgai.records.review.shapes import Decision, Period, PlainEstimate, Trend
 from bgai.records.review.totals import PR_SCALE, error_weight
 
-_Z = 1.96
 _MOST_PERIODS = 12
 _FEWEST_FOR_A_TREND = 100  # decisions in each half
 _PERIODS: tuple[Callable[[str], str], ...] = (
@@ -41,20 +41,17 @@ class Rate:
         return int(self._sums[1])
 
     @property
-    def pr(self) -> Estimate | None:
-        """Errors come in runs, so the spread is that between games, unless the one between decisions is wider.
+    def pr(self) -> PlainEstimate | None:
+        return as_json(self.estimate()) if self.decisions else None
 
-        A few large errors make most of a PR, so the interval reaches further up than down.
-        """
+    def estimate(self) -> Estimate:
+        """Errors come in runs, so the spread is that between games, unless the one between decisions is wider."""
         games, count, lost, squares, counts_squared, products, lost_squared = self._sums.tolist()
-        if not count:
-            return None
         mean = lost / count
         by_decision = (squares - count * mean**2) * count / max(count - 1, 1)
         by_game = (lost_squared - 2 * mean * products + mean**2 * counts_squared) * games / max(games - 1, 1)
-        pr, error = PR_SCALE * mean, PR_SCALE * math.sqrt(max(by_decision, by_game, 0)) / count
-        reach = math.exp(_Z * error / pr) if pr else 1.0
-        return Estimate(mean=pr, error=error, low=pr / reach, high=pr * reach)
+        error = math.sqrt(max(by_decision, by_game, 0))
+        return Estimate.around_positive(PR_SCALE * mean, PR_SCALE * error / count)
 
 
 def trend_of(by_date: Mapping[str | None, Rate]) -> Trend:
@@ -72,14 +69,14 @@ def trend_of(by_date: Mapping[str | None, Rate]) -> Trend:
     return Trend(periods=periods, undated=by_date[None].matches if None in by_date else 0, change=change, text=text)
 
 
-def _change(days: list[str], rates: list[Rate]) -> tuple[Estimate | None, str]:
+def _change(days: list[str], rates: list[Rate]) -> tuple[PlainEstimate | None, str]:
     so_far = list(accumulate(rate.decisions for rate in rates))
     split = min(range(1, len(days)), key=lambda index: abs(2 * so_far[index - 1] - so_far[-1]), default=0)
     earlier, later = Rate(rates[:split]), Rate(rates[split:])
-    before, after = earlier.pr, later.pr
-    if not (before and after) or min(earlier.decisions, later.decisions) < _FEWEST_FOR_A_TREND:
+    if min(earlier.decisions, later.decisions) < _FEWEST_FOR_A_TREND:
         return None, "There are too few dated matches to show a trend."
-    mean, error = after["mean"] - before["mean"], math.hypot(before["error"], after["error"])
-    verdict = "within chance" if abs(mean) <= _Z * error else "a real improvement" if mean < 0 else "a real decline"
-    text = f"PR was {before['mean']:.1f} before {days[split]} and {after['mean']:.1f} from then on: {verdict}."
-    return Estimate(mean=mean, error=error, low=mean - _Z * error, high=mean + _Z * error), text
+    before, after = earlier.estimate(), later.estimate()
+    change = after.minus(before)
+    verdict = "a real improvement" if change.high < 0 else "a real decline" if change.low > 0 else "within chance"
+    text = f"PR was {before.mean:.1f} before {days[split]} and {after.mean:.1f} from then on: {verdict}."
+    return as_json(change), text

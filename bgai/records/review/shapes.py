@@ -8,6 +8,7 @@ from typing import Literal, NotRequired, TypedDict, cast
 REVIEW_VERSION = 1
 
 Grade = Literal["doubtful", "bad", "very bad"]
+PlainEstimate = dict[str, float]  # the fields of an `Estimate`: mean, error, low and high
 CubeChoice = Literal["no_double", "double", "take", "pass", "beaver"]
 # Each choice, and the kind of action that makes it.
 CUBE_ACTIONS = {"no_double": "roll", "double": "double", "take": "take", "pass": "drop", "beaver": "beaver"}
@@ -144,15 +145,6 @@ class Review(TypedDict):
     duplicate_of: NotRequired[str]  # an earlier file of the same match
 
 
-class Estimate(TypedDict):
-    """With its standard error and 95% interval."""
-
-    mean: float
-    error: float
-    low: float
-    high: float
-
-
 class Example(ReviewedDecision):
     """A decision, with the match that it is from."""
 
@@ -171,7 +163,7 @@ class Topic(TypedDict):
     mistakes: int
     error: float
     share: float  # of all the equity lost
-    pr: Estimate | None
+    pr: PlainEstimate | None
     enough: bool  # decisions to judge by
     examples: list[Example]  # its worst few mistakes
 
@@ -180,13 +172,13 @@ class Period(TypedDict):
     label: str
     matches: int
     decisions: int
-    pr: Estimate | None
+    pr: PlainEstimate | None
 
 
 class Trend(TypedDict):
     periods: list[Period]
     undated: int  # matches
-    change: Estimate | None  # PR in the later half of the dated decisions, less that in the earlier half
+    change: PlainEstimate | None  # PR in the later half of the dated decisions, less that in the earlier half
     text: str
 
 
@@ -194,7 +186,7 @@ class WeaknessReport(TypedDict):
     player: str
     matches: int
     totals: Totals
-    pr: Estimate | None
+    pr: PlainEstimate | None
     trend: Trend
     kinds: list[Topic]  # the costliest first
     cube: list[Topic]

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from bgai.errors import PositionError
-from bgai.game import MAX_LENGTH, MAX_PASTE_LENGTH, Position, Situation
+from bgai.game import MAX_LENGTH, Position, Situation
+from bgai.game.ids.pastes import MAX_PASTE_LENGTH
 from bgai.game.situation import CUBE_VALUES, DEFAULT_MAX_CUBE
 from bgai.rules import BAR, CHECKERS
 from bgai.web.play.opponents import LEVELS

@@ -16,8 +16,9 @@ from starlette.exceptions import HTTPException
 
 from bgai.engine.bot import Bot
 from bgai.errors import BgaiError, InputError
-from bgai.game import MAX_PASTE_LENGTH, Position, Situation
-from bgai.records import MAX_FILE_BYTES
+from bgai.game import Position, Situation
+from bgai.game.ids.pastes import MAX_PASTE_LENGTH
+from bgai.records.formats.reading import MAX_FILE_BYTES
 from bgai.web.http.api import api_router
 from bgai.web.http.guards import Guard
 from bgai.web.http.requests import plain_problem

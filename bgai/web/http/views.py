@@ -1,6 +1,7 @@
 """Positions, turns and actions as the API shows them."""
 
-from bgai.game import LEVEL_NAMES, Action, PartialPlay, Play, Position, Situation
+from bgai.game import Action, PartialPlay, Play, Position, Situation
+from bgai.game.situation import LEVEL_NAMES
 from bgai.rules import CHECKERS
 from bgai.web.storage.store import Json
 

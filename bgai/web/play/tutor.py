@@ -8,9 +8,10 @@ from bgai.engine.study import cube_points
 from bgai.engine.study.reasons import Candidate, cube_reasons, play_reasons
 from bgai.errors import InputError
 from bgai.game import Situation
-from bgai.records import grade, judge
+from bgai.records import judge
 from bgai.records.review.judging import Made
 from bgai.records.review.shapes import CUBE_ACTIONS, CubeChoice, Decision
+from bgai.records.review.totals import grade
 from bgai.web.http.views import position_view, steps_view
 from bgai.web.storage.store import Json
 

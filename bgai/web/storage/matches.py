@@ -7,7 +7,8 @@ from dataclasses import asdict, dataclass
 
 from bgai.game import Match
 from bgai.game.errors import MatchFormatError
-from bgai.records import Record, RecordError, add_totals
+from bgai.records import RecordError, add_totals
+from bgai.records.formats.replay import Record
 from bgai.records.identity import folded_name, match_date, match_identity
 from bgai.records.review.totals import totals_by_seat
 from bgai.web.http.views import action_view, event_view, position_view, turn_view

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bgai.errors import PositionError
-from bgai.game import AmbiguousPlayError, DiceError, IllegalPlayError, Position, UnreadablePlayError, parse_dice
+from bgai.game import AmbiguousPlayError, DiceError, IllegalPlayError, Position, UnreadablePlayError
+from bgai.game.dice import parse_dice
 
 START = Position.start()
 BLOT_ON_11 = position({13: 2, 6: 2}, {11: 1, 19: 2})

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from record_examples import CLUB_RESULTS, CLUB_TEXT, FIXTURES, edited, moves, one_game, played_out, read, results
 
 from bgai.game import Match, Rules
-from bgai.records import MAX_FILE_BYTES, RecordError, read_match, write_mat
+from bgai.records import RecordError, read_match, write_mat
+from bgai.records.formats.reading import MAX_FILE_BYTES
 
 DAMAGE = {
     "wrong distance": (edited("24/23 8/2", "24/23 8/3"), 15, "8/3 is 5 pips"),

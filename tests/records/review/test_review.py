@@ -7,8 +7,8 @@ from record_examples import CLUB_TEXT, FIXTURES, RULES, continued, position, ran
 from bgai import Bot
 from bgai.errors import InputError
 from bgai.game import Match, Position, Rules, Situation
-from bgai.records import add_totals, grade, html_report, join_reviews, judge, review_game, review_match
-from bgai.records.review.totals import rating_of
+from bgai.records import add_totals, html_report, join_reviews, judge, review_game, review_match
+from bgai.records.review.totals import grade, rating_of
 
 CLUB = read(CLUB_TEXT).match
 

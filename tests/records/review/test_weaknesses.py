@@ -8,8 +8,9 @@ from record_examples import CLUB_TEXT, position, random_match, read
 
 from bgai.arena.kinds import kinds_of
 from bgai.game import Position, Rules, Situation
-from bgai.records import Weaknesses, grade, match_date, match_identity, topics_of, write_mat
+from bgai.records import Weaknesses, match_date, match_identity, topics_of, write_mat
 from bgai.records.review.rates import Rate
+from bgai.records.review.totals import grade
 
 POSITIONS = {
     "opening": Position.start(),

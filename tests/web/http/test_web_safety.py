@@ -10,7 +10,7 @@ import pytest
 from web_helpers import OPENING_31, SHORT_MATCH, client
 
 from bgai.net import shipped_path
-from bgai.records import MAX_FILE_BYTES
+from bgai.records.formats.reading import MAX_FILE_BYTES
 from bgai.web.http import api
 from bgai.web.http.guards import MAX_BODY_BYTES
 from bgai.web.play import tutor

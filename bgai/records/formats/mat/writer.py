@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from bgai.game import Action, Dice, Game, Match, Position, Situation
+from bgai.game import Action, Game, Match, Position, Situation
+from bgai.game.dice import Dice
 from bgai.game.game import RESIGNING
 from bgai.records.formats.mat.snowie import write_snowie
 from bgai.records.identity import shown_name
