@@ -1,12 +1,16 @@
-"""What `bgai eval` was asked to do, checked before any work starts."""
+"""The options of `bgai eval`, checked before any work starts."""
 
 import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from bgai.engine.effort import Effort
+import typer
+
+from bgai.cli.common import JsonOption, LevelOption, MetOption, PliesOption, chosen_effort
+from bgai.cli.train.options import ModelOption
+from bgai.engine.effort import MAX_JUDGE_PLIES, MAX_PLIES
 from bgai.errors import InputError
 
 BASELINES = ("random", "greedy")
@@ -15,33 +19,106 @@ RANKING_GAMES = 400
 MAX_SAVED = 1000  # kept games wait in memory
 
 
-@dataclass(frozen=True)
+@dataclass
 class Plan:
-    checkpoints: list[Path]
-    opponents: list[str]
-    games: int | None
-    effort: Effort
-    vs_plies: int | None
-    gnubg_plies: int | None
-    sage_plies: int | None
-    seed: int
-    cube: bool
-    length: int
-    model: str | None
-    met: str | None
-    reroll_opening: bool
-    luck: bool | None
-    judge: Path | None
-    judge_plies: int
-    until_clear: bool
-    decisions: Path | None
-    every: bool
-    rank: bool
-    starts: Path | None
-    save: Path | None
-    workers: int | None
+    """Measure a net, by default at 0-ply, against baselines, other nets or engines, or on scored decisions."""
+
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="CHECKPOINT",
+            help="A checkpoint or run folder, or with --rank several. Default: the shipped net.",
+        ),
+    ] = None
+    vs: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="OPPONENT",
+            help="random, greedy, gnubg, sage, shipped, or a checkpoint. May be repeated. Default: random and greedy.",
+        ),
+    ] = None
+    games: Annotated[
+        int | None,
+        typer.Option(
+            "--games",
+            "--matches",
+            min=1,
+            max=10_000_000,
+            metavar="N",
+            help="Games, or with --length matches, rounded up to an even number. Default: 1,000 games or 100 matches, "
+            "and at most 100 times that with --until-clear.",
+        ),
+    ] = None
+    plies: PliesOption = None
+    level: LevelOption = None
+    vs_plies: Annotated[
+        int | None,
+        typer.Option(min=0, max=MAX_PLIES, help="An opposing checkpoint's lookahead. Default: the same as the net's."),
+    ] = None
+    gnubg_plies: Annotated[int | None, typer.Option(min=0, max=4, help="gnubg's lookahead. Default: 0.")] = None
+    sage_plies: Annotated[
+        int | None, typer.Option(min=0, max=3, help="Open Sage's lookahead; 0, the default, is what it calls 1-ply.")
+    ] = None
+    seed: Annotated[int, typer.Option(min=0, metavar="S", help="The same seed gives the same dice.")] = 0
+    cube_flag: Annotated[
+        bool | None, typer.Option("--cube/--no-cube", help="Play with the doubling cube. Default: only in matches.")
+    ] = None
+    length: Annotated[int, typer.Option(min=0, max=25, help="Play matches to this many points; 0 is money.")] = 0
+    model: ModelOption = None
+    met: MetOption = None
+    reroll_opening: Annotated[
+        bool, typer.Option("--reroll-opening", help="The starter throws afresh, and so may open with a double.")
+    ] = False
+    luck: Annotated[
+        bool | None,
+        typer.Option(
+            "--luck/--no-luck", help="Also give the result less the dice's luck. Default: except against the baselines."
+        ),
+    ] = None
+    judge: Annotated[
+        Path | None, typer.Option(metavar="CHECKPOINT", help="The net that prices luck. Default: the shipped net.")
+    ] = None
+    judge_plies: Annotated[
+        int,
+        typer.Option(min=0, max=MAX_JUDGE_PLIES, help="The judge's lookahead, which pays when the players are slow."),
+    ] = 0
+    until_clear: Annotated[
+        bool, typer.Option("--until-clear", help="Stop as soon as one side is clearly the stronger.")
+    ] = False
+    decisions: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Give PR on this file of scored plays, or with `shipped` as the shipped net judges it. "
+            "No games are played without --vs.",
+        ),
+    ] = None
+    every: Annotated[
+        bool, typer.Option("--all", help="Evaluate every checkpoint of a run folder, and write TensorBoard curves.")
+    ] = False
+    rank: Annotated[
+        bool, typer.Option("--rank", help="Order a run's checkpoints, or several nets, by games on the same dice.")
+    ] = False
+    starts: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Start money games from these positions, one ID a line.")
+    ] = None
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE.mat", help="Save the games; matches get one numbered file each.")
+    ] = None
+    workers: Annotated[
+        int | None, typer.Option(min=1, max=256, help="Processes. Default: one a core, if the duel is long enough.")
+    ] = None
+    as_json: JsonOption = False
 
     def __post_init__(self) -> None:
+        by_default = ["shipped"] if self.rank else [] if self.decisions else BASELINES
+        self.opponents = list(dict.fromkeys(self.vs or by_default))
+        self.checkpoints = self.paths or []
+        self.effort = chosen_effort(self.plies, self.level, default=0)
+        self.cube = self.length > 0 if self.cube_flag is None else self.cube_flag
+        self._check()
+
+    def _check(self) -> None:
         for opponent in self.opponents:
             if opponent not in NAMED_OPPONENTS and not os.path.exists(opponent):
                 raise InputError(f"--vs {opponent}: that is neither {', '.join(NAMED_OPPONENTS)} nor a checkpoint")
@@ -75,9 +152,8 @@ class Plan:
     @property
     def count(self) -> int:
         """Games or matches to play, at most."""
-        wanted = self.games or (100 if self.length else RANKING_GAMES if self.rank else 1000) * (
-            100 if self.until_clear else 1
-        )
+        usual = 100 if self.length else RANKING_GAMES if self.rank else 1000
+        wanted = self.games or (100 * usual if self.until_clear else usual)
         return wanted + wanted % 2
 
     @cached_property

@@ -38,19 +38,19 @@ from bgai.files import write_atomically
 from bgai.net import list_checkpoints, load_net, total_trained
 
 
-def run(plan: Plan, as_json: bool) -> None:
+def run(plan: Plan) -> None:
     with ExitStack() as stack:
         opponents = [_opponent(plan, name, stack) for name in plan.opponents]
         decisions = _decisions(plan.decisions) if plan.decisions else None
         judge = BotAgent(Bot(_net(plan, plan.judge), met=plan.met)) if any(map(plan.adjusts, plan.opponents)) else None
         if plan.rank:
-            _rank(plan, opponents[0], judge, as_json)
+            _rank(plan, opponents[0], judge)
             return
         if plan.every:
-            _evaluate_run(plan, opponents, decisions, judge, as_json)
+            _evaluate_run(plan, opponents, decisions, judge)
             return
         findings = _evaluate(plan, plan.checkpoint, opponents, decisions, judge)
-    if as_json:
+    if plan.as_json:
         print_json(report.as_dict(plan, findings))
     else:
         console().print(report.in_full(plan, findings), soft_wrap=True)
@@ -108,7 +108,7 @@ def _game_options(plan: Plan, judge: BotAgent | None) -> dict[str, Any]:
     return options | ({"starts": plan.start_boards} if plan.starts else {})
 
 
-def _rank(plan: Plan, opponent: Opponent, judge: BotAgent | None, as_json: bool) -> None:
+def _rank(plan: Plan, opponent: Opponent, judge: BotAgent | None) -> None:
     from bgai.experiments.ranking import checkpoints_of, rank
 
     with _progress("ranking", plan.count * len(checkpoints_of(plan.checkpoints)), plan.unit) as progress:
@@ -121,7 +121,7 @@ def _rank(plan: Plan, opponent: Opponent, judge: BotAgent | None, as_json: bool)
             progress=progress,
             **_game_options(plan, judge),
         )
-    if as_json:
+    if plan.as_json:
         print_json(ranking.to_dict() | {"opponent": opponent.name, "seed": plan.seed, "cube": plan.cube})
     else:
         console().print(report.ranked(plan, opponent, ranking), soft_wrap=True)
@@ -137,9 +137,7 @@ def _duel(
     return (duel_with_cube if plan.cube else duel)(agent, opponent.agent, plan.count, **options)
 
 
-def _evaluate_run(
-    plan: Plan, opponents: list[Opponent], decisions: Decisions | None, judge: BotAgent | None, as_json: bool
-) -> None:
+def _evaluate_run(plan: Plan, opponents: list[Opponent], decisions: Decisions | None, judge: BotAgent | None) -> None:
     from bgai.arena.curves import Curves, numbered_folder
 
     assert plan.checkpoint is not None
@@ -156,9 +154,9 @@ def _evaluate_run(
         if findings.rating:
             curves.add_rating(f"eval_decisions_{_depth(plan.effort) or '0ply'}", findings.rating, step)
         rows.append(report.as_dict(plan, findings))
-        if not as_json:
+        if not plan.as_json:
             console().print(report.in_brief(findings), soft_wrap=True)
-    if as_json:
+    if plan.as_json:
         print_json({"checkpoints": rows, "tensorboard": str(curves.folder)})
     else:
         console().print(report.tensorboard_advice(plan.checkpoint), soft_wrap=True)
