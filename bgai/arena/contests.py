@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from bgai.arena.agents import Agent, CubePlayer, Judge
 from bgai.arena.games import as_answer, check_turns, checked_plays
 from bgai.arena.results import Pairs
-from bgai.arena.schedule import reseed
 from bgai.engine.bot import Bot
 from bgai.engine.choice import MONEY, NARROW, expand
 from bgai.engine.cube.stakes import Prices
@@ -34,7 +33,7 @@ class Contest:
     plain: bool = False  # cubeless money between agents, who take turns to start
 
 
-class Played(NamedTuple):
+class Scorecard(NamedTuple):
     """Player 0's results: for money in points, and in a match ±1/2, the lead over an even chance."""
 
     won: Pairs
@@ -49,14 +48,17 @@ class Played(NamedTuple):
         return self.won - self.luck
 
     @classmethod
-    def joined(cls, parts: Sequence["Played"]) -> "Played":
+    def joined(cls, parts: Sequence["Scorecard"]) -> "Scorecard":
         won, lucky, winning, levels, games = np.concatenate([part[:-1] for part in parts], axis=1)
         return cls(won, lucky, winning, levels, games, [match for part in parts for match in part.matches])
 
 
-def play(contest: Contest, pairs: range) -> Played:
+def play(contest: Contest, pairs: range) -> Scorecard:
     """Play both contests of each of these pairs to the end, a turn at a time."""
-    reseed(contest.players, contest.seed, pairs)
+    for seat, player in enumerate(contest.players):
+        if hasattr(player, "reseed"):
+            seeds = np.random.SeedSequence([contest.seed, pairs.start, seat])
+            player.reseed(int(seeds.generate_state(1, np.uint64)[0]))
     return _Batch(contest, pairs).played()
 
 
@@ -74,7 +76,7 @@ class _Batch:
             boards = contest.starts[np.repeat(pairs, 2) % len(contest.starts)]
             self._state = self._state._replace(boards=boards, opening=np.zeros(count, bool))
 
-    def played(self) -> Played:
+    def played(self) -> Scorecard:
         won, levels, games = np.zeros((3, len(self._running)))
         while len(self._running):
             self._turn()
@@ -87,7 +89,7 @@ class _Batch:
                 self._turns[ended] = 0
                 self._go_on()
         won, lucky, winning, levels, games = np.reshape([won, *self._luck.T, levels, games], (5, -1, 2))
-        return Played(won, lucky, winning, levels, games, self._matches)
+        return Scorecard(won, lucky, winning, levels, games, self._matches)
 
     def _go_on(self) -> None:
         unfinished = ~self._state.match_over

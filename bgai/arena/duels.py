@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from bgai.arena.agents import Agent, CubePlayer, Judge, Progress
 from bgai.arena.bot_agent import BotAgent
-from bgai.arena.contests import Contest, Played, as_session, cubeful_values, cubeless_values, play
+from bgai.arena.contests import Contest, as_session, cubeful_values, cubeless_values
 from bgai.arena.games import checked_starts
 from bgai.arena.results import Adjusted, DuelResult, Estimate, MatchesResult, Score
 from bgai.arena.schedule import pairs_per_batch, play_pairs
@@ -87,8 +87,7 @@ def play_matches(
     values = _priced_by(cubeful_values, judge and judge.bot, judge_plies)
     contest = Contest((a, b), Rules(length, cube, reroll_opening=reroll_opening), values, seed, None, keep)
     size = pairs_per_batch((a, b), 128 // (length + 1), judge_plies)
-    batches, verdict = play_pairs(contest, play, matches, size, workers, until_clear, progress)
-    played = Played.joined(batches)
+    played, verdict = play_pairs(contest, matches, size, workers, until_clear, progress)
     won, adjusted = played.won, None if judge is None else Estimate.of_mean(0.5 + played.lead)
     return MatchesResult(
         length, won.size, int(played.games.sum()), Estimate.of_rate(won > 0), adjusted, verdict, played.matches
@@ -110,8 +109,8 @@ def _checked(starts: Boards | None) -> Boards | None:
 def _for_money(
     contest: Contest, games: int, size: int, workers: int | None, until_clear: bool, progress: Progress | None
 ) -> DuelResult:
-    batches, verdict = play_pairs(contest, play, games, size, workers, until_clear, progress)
-    played, adjusted = Played.joined(batches), None
+    played, verdict = play_pairs(contest, games, size, workers, until_clear, progress)
+    adjusted = None
     if contest.roll_values:
         win_rate = Estimate.of_mean((played.won > 0) - played.winning_luck) if contest.plain else None
         adjusted = Adjusted(Estimate.of_mean(played.lead), win_rate)

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 from bgai.arena.agents import Agent
 from bgai.engine.dice import DiceStreams
 from bgai.errors import InputError
-from bgai.game import IllegalPlayError, Position, Situation
+from bgai.game import IllegalPlayError, Position
 from bgai.game.state import Act, State, step
 from bgai.rules import BOARD_SIZE, START, Boards, Rolls, check_boards, legal_plays, results
 
@@ -31,17 +31,21 @@ class Games:
     ) -> None:
         if count < 1:
             raise InputError(f"the number of games must be 1 or more, not {count}")
-        self.boards: Boards = np.tile(START, (count, 1)) if starts is None else checked_starts(starts)
+        boards = np.tile(START, (count, 1)) if starts is None else checked_starts(starts)
         self._streams = np.arange(count) if streams is None else np.asarray(streams)
-        if len(self.boards) != count or self._streams.shape != (count,):
+        if len(boards) != count or self._streams.shape != (count,):
             raise InputError(f"give one start and one stream for each of the {count} games")
         self._dice = DiceStreams(seed)
-        self._state = State.of(Situation(Position.start(), on_roll=0, max_cube=1), count)
+        self._state = State.cubeless(boards)
         self.turn = 0
         self.running: NDArray[np.intp] = np.arange(count)
         self.points = np.zeros(count, np.int8)  # won by player 0; zero until the game is over
-        self.opening = starts is None and not reroll_opening  # the present rolls cannot be doubles
-        self.rolls: Rolls = self._dice.opening(self._streams) if self.opening else self._dice.throw(self._streams, 0)
+        opening = starts is None and not reroll_opening  # then the first roll is no double
+        self.rolls: Rolls = self._dice.opening(self._streams) if opening else self._dice.throw(self._streams, 0)
+
+    @property
+    def boards(self) -> Boards:
+        return self._state.boards
 
     @property
     def player(self) -> int:
@@ -64,9 +68,7 @@ class Games:
         state = step(self._state, Act.PLAY, checked_plays(self.boards, self.rolls, after))
         self.points[self.running] = state.points
         self.turn += 1
-        self.opening = False
         self.running, self._state = self.running[~state.over], state.take(~state.over)
-        self.boards = self._state.boards
         self.rolls = self._dice.throw(self._streams[self.running], self.turn)
 
 

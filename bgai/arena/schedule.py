@@ -5,12 +5,10 @@ import time
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from functools import partial
-from typing import Protocol, TypeVar
-
-import numpy as np
 
 from bgai.arena.agents import Progress
-from bgai.arena.results import Pairs, Verdict
+from bgai.arena.contests import Contest, Scorecard, play
+from bgai.arena.results import Verdict
 from bgai.engine.effort import Effort
 from bgai.engine.sequential import Tally
 from bgai.errors import InputError
@@ -22,32 +20,16 @@ _TUNED_FOR = 2000  # pairs at which the sequential test is most sensitive
 _ALIKE_AFTER = 500  # pairs that all cancel exactly: the players are one and the same, and no test would ever stop
 
 
-class Batch(Protocol):
-    @property
-    def lead(self) -> Pairs:
-        """The best measure there is of the first player's lead, zero between equals."""
-
-
-Table = TypeVar("Table")
-Played = TypeVar("Played", bound=Batch)
-
-
 def play_pairs(
-    table: Table,
-    play: Callable[[Table, range], Played],
-    games: int,
-    batch_pairs: int,
-    workers: int | None,
-    until_clear: bool,
-    progress: Progress | None,
-) -> tuple[list[Played], Verdict | None]:
-    """Call `play(table, pair numbers)` until there are `games` games, rounded up to whole pairs."""
+    contest: Contest, games: int, batch_pairs: int, workers: int | None, until_clear: bool, progress: Progress | None
+) -> tuple[Scorecard, Verdict | None]:
+    """Play `games` contests, rounded up to whole pairs."""
     if not 1 <= games <= MAX_GAMES:
         raise InputError(f"the number of games must be from 1 to {MAX_GAMES:,}, not {games}")
     pairs = range((games + 1) // 2)
     tasks = [pairs[first : first + batch_pairs] for first in pairs[::batch_pairs]]
     batches, tally = [], Tally()
-    with closing(_spread(table, play, tasks, workers)) as answers:
+    with closing(_spread(contest, tasks, workers)) as answers:
         for batch in answers:
             batches.append(batch)
             tally.add(batch.lead.mean(axis=1))
@@ -57,10 +39,10 @@ def play_pairs(
             if until_clear and (alike or tally.clear_sign(tuned_for=_TUNED_FOR)):
                 break
     if not until_clear:
-        return batches, None
+        return Scorecard.joined(batches), None
     radius = tally.radius(tuned_for=_TUNED_FOR)
     stronger = {1: 0, -1: 1, 0: None}[tally.clear_sign(tuned_for=_TUNED_FOR)]
-    return batches, Verdict(stronger, tally.mean - radius, tally.mean + radius)
+    return Scorecard.joined(batches), Verdict(stronger, tally.mean - radius, tally.mean + radius)
 
 
 def pairs_per_batch(players: Iterable[object], at_no_depth: int, judge_plies: int = 0) -> int:
@@ -69,25 +51,17 @@ def pairs_per_batch(players: Iterable[object], at_no_depth: int, judge_plies: in
     return min(effort.batch(at_no_depth) for effort in [*efforts, Effort(int(judge_plies))])
 
 
-def reseed(players: Iterable[object], seed: int, pairs: range) -> None:
-    for seat, player in enumerate(players):
-        if hasattr(player, "reseed"):
-            player.reseed(int(np.random.SeedSequence([seed, pairs.start, seat]).generate_state(1, np.uint64)[0]))
-
-
-def _spread(
-    table: Table, play: Callable[[Table, range], Played], tasks: list[range], workers: int | None
-) -> Generator[Played, None, None]:
+def _spread(contest: Contest, tasks: list[range], workers: int | None) -> Generator[Scorecard, None, None]:
     if workers is None:
         # The first batch times the work, and leaves compiled kernels and bearoff tables cached for the workers.
         started = time.monotonic()
-        yield play(table, tasks.pop(0))
+        yield play(contest, tasks.pop(0))
         if (time.monotonic() - started) * len(tasks) < _WORTH_WORKERS:
             workers = 1
-    setup: Callable[[], Table] = lambda: table  # noqa: E731
+    setup: Callable[[], Contest] = lambda: contest  # noqa: E731
     if workers != 1:
         try:
-            setup = partial(pickle.loads, pickle.dumps(table))
+            setup = partial(pickle.loads, pickle.dumps(contest))
         except (pickle.PicklingError, AttributeError, TypeError) as error:
             raise InputError(f"with more than one worker, the players must be picklable: {error}") from None
     with Workers(setup, workers) as pool:
