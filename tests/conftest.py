@@ -1,4 +1,7 @@
 import os
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -23,3 +26,21 @@ def reference_data():
 def private_data_folder(tmp_path_factory, monkeypatch):
     """Keep tests away from the user's saved matches."""
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+
+
+@pytest.fixture
+def launch():
+    """Starts train.py, or another command, with --json, and kills whatever is left of it after the test."""
+    started = []
+
+    def start(*arguments, command=(str(Path(__file__).parents[1] / "train.py"),), **more):
+        words = [sys.executable, *command, "--json", *map(str, arguments)]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        started.append(subprocess.Popen(words, text=True, start_new_session=True, **pipes, **more))
+        return started[-1]
+
+    yield start
+    for process in started:
+        if process.poll() is None:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.communicate()

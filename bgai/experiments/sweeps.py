@@ -6,7 +6,7 @@ import os
 import re
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -15,7 +15,7 @@ from typing import Any
 from bgai.errors import BgaiError, InputError
 from bgai.net import CheckpointError, read_info
 from bgai.net.files.checkpoint import PathLike
-from bgai.parallel.workers import Worker, WorkerError, finished_among, worker_count
+from bgai.parallel.workers import WorkerError, Workers, worker_count
 from bgai.training.run.folder import RunFolder, copies_of
 from bgai.training.run.launch import is_shareable, train
 from bgai.training.run.signals import stop_requests
@@ -170,31 +170,23 @@ def _train_one(_: object, plan: _Planned) -> bool:
     return bool(summary and summary["finished"])
 
 
-def _train_all(waiting: list[_Planned], result: Sweep, count: int, quiet: bool) -> None:
-    total, ended = len(result.runs), len(result.runs) - len(waiting)
-    idle: list[Worker] = []
-    busy: dict[Worker, _Planned] = {}
-    with stop_requests() as signals, closing(Bar(ended / total, hidden=quiet)) as bar, ExitStack() as stack:
-        while busy or (waiting and not signals):
-            while waiting and len(busy) < count and not signals:
-                worker = idle.pop() if idle else stack.enter_context(closing(Worker(object)))
-                busy[worker] = waiting.pop(0)
-                with suppress(WorkerError):  # its answer will say so
-                    worker.begin(_train_one, busy[worker])
-            for worker in busy if signals else ():
-                worker.process.terminate()  # it saves first
-            for worker in finished_among(busy, timeout=0.5):
-                folder = busy.pop(worker).folder
-                try:
-                    succeeded, answer = worker.answer()
-                    idle.append(worker)
-                except WorkerError as error:
-                    succeeded, answer = (True, False) if signals else (False, error)
-                ended += answer is not False
-                if not succeeded:
-                    result.failed[folder] = _recorded(folder, answer)
+def _train_all(plans: list[_Planned], result: Sweep, count: int, quiet: bool) -> None:
+    total, ended = len(result.runs), len(result.runs) - len(plans)
+    left = dict(enumerate(plans))  # the first `count` of them are running
+    with stop_requests() as signals, closing(Bar(ended / total, hidden=quiet)) as bar, Workers(object, count) as pool:
+        for replies in pool.as_completed(_train_one, plans, may_begin=lambda: not signals, timeout=0.5):
+            for number, (succeeded, value) in replies.items():
+                folder = left.pop(number).folder
+                if succeeded:
+                    ended += value
+                elif not (signals and isinstance(value, WorkerError)):  # or it was stopped as it started
+                    ended += 1
+                    result.failed[folder] = _recorded(folder, value)
+            if signals:
+                pool.terminate()  # the runs save first
+            done = ended + sum(map(_share_done, itertools.islice(left.values(), count)))
             failures = [f"{len(result.failed)} failed"] if result.failed else []
-            bar.show((ended + sum(map(_share_done, busy.values()))) / total, [f"{ended} of {total} runs", *failures])
+            bar.show(done / total, [f"{ended} of {total} runs", *failures])
     result.finished = ended == total
 
 

@@ -4,12 +4,9 @@ import multiprocessing
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 from bgai.files import available_cores
-
-Task = TypeVar("Task")
-Answer = TypeVar("Answer")
+from bgai.parallel.workers import Returned, Task
 
 _MOST_THREADS = 16  # more would only queue for the GIL
 
@@ -19,12 +16,12 @@ def thread_count() -> int:
     return 1 if multiprocessing.parent_process() else min(available_cores(), _MOST_THREADS)
 
 
-def in_threads(job: Callable[[Task], Answer], tasks: Iterable[Task], threads: int) -> Generator[Answer, None, None]:
+def in_threads(job: Callable[[Task], Returned], tasks: Iterable[Task], threads: int) -> Generator[Returned, None, None]:
     """`map`, in order. Tasks are drawn only as threads come free, so the caller may stop early."""
     if threads == 1:
         yield from map(job, tasks)
         return
-    begun: deque[Future[Answer]] = deque()
+    begun: deque[Future[Returned]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for task in tasks:
             begun.append(pool.submit(job, task))

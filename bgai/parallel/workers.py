@@ -1,4 +1,4 @@
-"""Worker processes: one at a time for training, or as an ordered map for rollouts, duels and analysis.
+"""Worker processes: one at a time for training, or as a pool for rollouts, duels, analysis and sweeps.
 
 `concurrent.futures` cannot stop a task that has begun, and may hang when a worker dies in mid-answer. Here each worker
 has a pipe of its own, so either side sees at once that the other has gone.
@@ -10,8 +10,8 @@ import pickle
 import signal
 import threading
 import traceback
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from multiprocessing.connection import Connection, wait
 from typing import Any, Generic, Self, TypeVar
@@ -19,15 +19,14 @@ from typing import Any, Generic, Self, TypeVar
 from bgai.errors import BgaiError, InputError
 from bgai.files import available_cores
 
-__all__ = ["MAX_WORKERS", "WorkerError", "Workers", "worker_count"]
-
 MAX_WORKERS = 256
-_LEAD = 4  # tasks a worker may run ahead of the slowest, which bounds the answers held in memory
+_LEAD = 3  # tasks a worker may finish ahead of the slowest, which bounds the answers held in memory
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
-State = TypeVar("State")
+Held = TypeVar("Held")  # the state that a worker keeps between its tasks
 Task = TypeVar("Task")
-Answer = TypeVar("Answer")
+Returned = TypeVar("Returned")
+Reply = tuple[bool, Any]  # whether a job succeeded, and what it returned or raised
 
 
 class WorkerError(BgaiError):
@@ -60,8 +59,8 @@ class Worker:
         with self._noticing_death():
             self.pipe.send((job, task))
 
-    def answer(self) -> tuple[bool, Any]:
-        """Wait for the job: whether it succeeded, and its answer or its error."""
+    def answer(self) -> Reply:
+        """Wait for the job."""
         with self._noticing_death():
             return self.pipe.recv()
 
@@ -88,7 +87,7 @@ def finished_among(workers: Iterable[Worker], timeout: float | None = None) -> l
     return [worker for pipe, worker in pipes.items() if pipe in ready]
 
 
-class Workers(Generic[State]):
+class Workers(Generic[Held]):
     """Up to `count` processes (default: one a core), each holding the state that it got from calling `setup()`.
 
         with Workers(partial(Bot.load, path)) as workers:
@@ -99,7 +98,7 @@ class Workers(Generic[State]):
     runs in this process; otherwise `setup`, the job, the tasks and the answers must be picklable.
     """
 
-    def __init__(self, setup: Callable[[], State], count: int | None = None) -> None:
+    def __init__(self, setup: Callable[[], Held], count: int | None = None) -> None:
         self.count = worker_count(count)
         self._setup = setup
         self._own_state = cache(setup)
@@ -117,7 +116,7 @@ class Workers(Generic[State]):
         while self._started:
             self._started.pop().close()
 
-    def map(self, job: Callable[[State, Task], Answer], tasks: Iterable[Task]) -> Iterator[Answer]:
+    def map(self, job: Callable[[Held, Task], Returned], tasks: Iterable[Task]) -> Iterator[Returned]:
         """Yield `job(state, task)` for each task in order, raising a job's error in its place.
 
         Tasks are drawn only a little ahead of the answers, so they may be endless, and the caller may stop early.
@@ -125,34 +124,57 @@ class Workers(Generic[State]):
         if self.count == 1:
             yield from (job(self._own_state(), task) for task in tasks)
             return
+        early: dict[int, Reply] = {}
+        due = 0
+        with closing(self.as_completed(job, tasks, lambda: len(early) < _LEAD * self.count)) as completed:
+            for replies in completed:
+                early |= replies
+                while due in early:
+                    succeeded, value = early.pop(due)
+                    if not succeeded:
+                        raise value
+                    due += 1
+                    yield value
+
+    def as_completed(
+        self,
+        job: Callable[[Held, Task], Any],
+        tasks: Iterable[Task],
+        may_begin: Callable[[], bool],
+        timeout: float | None = None,
+    ) -> Generator[dict[int, Reply], None, None]:
+        """Yield the replies as they come, by their tasks' numbers, or none after `timeout` seconds.
+
+        Tasks begin in order, always in other processes. A job that fails or kills its worker does not stop the rest.
+        """
         numbered = enumerate(tasks)
         busy: dict[Worker, int] = {}
-        finished: dict[int, tuple[bool, Any]] = {}
-        due = 0
         try:
             while True:
-                while len(busy) < self.count and len(busy) + len(finished) < _LEAD * self.count:
-                    if (drawn := next(numbered, None)) is None:
-                        break
+                while len(busy) < self.count and may_begin() and (drawn := next(numbered, None)):
                     worker = self._idle.pop() if self._idle else self._start()
-                    busy[worker] = drawn[0]
-                    worker.begin(job, drawn[1])
-                if due in finished:
-                    succeeded, answer = finished.pop(due)
-                    if not succeeded:
-                        raise answer
-                    due += 1
-                    yield answer
-                elif busy:
-                    for worker in finished_among(busy):
-                        finished[busy[worker]] = worker.answer()
-                        del busy[worker]
-                        self._idle.append(worker)
-                else:
+                    busy[worker], task = drawn
+                    with suppress(WorkerError):  # its reply will say so
+                        worker.begin(job, task)
+                if not busy:
                     return
+                yield {busy.pop(worker): self._reply_of(worker) for worker in finished_among(busy, timeout)}
         finally:
             for worker in busy:
                 worker.close()
+
+    def terminate(self) -> None:
+        """Send SIGTERM to the processes. A job that handles it can still reply."""
+        for worker in self._started:
+            worker.process.terminate()
+
+    def _reply_of(self, worker: Worker) -> Reply:
+        try:
+            reply = worker.answer()
+        except WorkerError as death:
+            return False, death
+        self._idle.append(worker)
+        return reply
 
     def _start(self) -> Worker:
         self._started.append(Worker(self._setup))

@@ -82,6 +82,19 @@ def test_a_killed_worker_is_reported():
         list(workers.map(die, [0]))
 
 
+def die_on_one(_, task):
+    return die() if task == 1 else fail_on_three(_, task)
+
+
+def test_as_completed_outlives_a_death_and_an_error_and_begins_nothing_once_told():
+    replies = {}
+    with Workers(int, 1) as workers:
+        for latest in workers.as_completed(die_on_one, range(9), may_begin=lambda: len(replies) < 5):
+            replies.update(latest)
+    assert {number: value for number, (succeeded, value) in replies.items() if succeeded} == {0: 0, 2: 2, 4: 4}
+    assert [type(replies[number][1]) for number in (1, 3)] == [WorkerError, InputError]
+
+
 @pytest.mark.parametrize("count", [0, -1, 10_000])
 def test_a_silly_count_is_refused(count):
     with pytest.raises(InputError, match="number of workers"):
