@@ -32,7 +32,8 @@ CONTAINMENT = [
 def gap(bot, position, settings):
     """2-ply's cubeless equity, the rollout's, and its standard error."""
     situation = Situation(position, max_cube=1)
-    return bot.equity(situation, 2), *roll_out(bot, situation, settings).lines[0].equity
+    rolled = roll_out(bot, situation, settings).lines[0].equity
+    return bot.equity(situation, 2), rolled.mean, rolled.error
 
 
 def main():

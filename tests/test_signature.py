@@ -59,6 +59,10 @@ def check(name, *values):
     assert digest == DIGESTS[name], f"{name}: {digest}"
 
 
+def figures(*estimates):
+    return [figure for each in estimates for figure in (each.mean, each.error)]
+
+
 @pytest.fixture(scope="module")
 def bot():
     return Bot.load(NET)
@@ -106,7 +110,7 @@ def test_cube_decisions(bot, turns, name, stakes):
 )
 def test_rollouts(bot, name, position):
     rollout = roll_out(bot, Situation.from_id(position), Settings(games=36, seed=3, workers=1))
-    check(f"{name} rollout", [(*line.equity, *line.plain, *line.loss, *line.outcomes) for line in rollout.lines])
+    check(f"{name} rollout", [(*figures(line.equity, line.plain, line.loss), *line.outcomes) for line in rollout.lines])
 
 
 @pytest.mark.parametrize(("name", "stakes"), [("money", MONEY), ("match", SCORES)])
@@ -114,8 +118,8 @@ def test_truncated_rollouts_of_plays(bot, turns, name, stakes):
     asked, effort = situations(turns[3:160:31], stakes), Effort(1, games=216, turns=2)
     rankings = bot.rank_plays_many(asked[::2], effort) + bot.rank_plays_many(asked[1::2], effort, thorough=False)
     ranked = [each for ranking in rankings for each in ranking]
-    figures = [(*each.play.after.board, *each.outcomes, each.equity, each.games, each.error) for each in ranked]
-    check(f"truncated {name} plays", figures)
+    rows = [(*each.play.after.board, *each.outcomes, each.equity, each.games, each.error) for each in ranked]
+    check(f"truncated {name} plays", rows)
 
 
 @pytest.mark.parametrize(("name", "stakes"), [("money", MONEY), ("match", SCORES)])
@@ -124,8 +128,8 @@ def test_truncated_rollouts_of_cubes(bot, turns, name, stakes):
     asked, effort = [each.replace(dice=None) for each in situations(turns, stakes)], Effort(0, games=216, turns=5)
     closest = sorted(asked, key=lambda each: margin(bot.cube_decision(each, 0), each))[:4]
     found = bot.cube_actions(closest, effort) + bot.cube_decisions(asked[2:18:5], effort)
-    figures = [(each.no_double, each.double_take, *each.outcomes, each.games, each.error) for each in found]
-    check(f"truncated {name} cubes", figures)
+    rows = [(each.no_double, each.double_take, *each.outcomes, each.games, each.error) for each in found]
+    check(f"truncated {name} cubes", rows)
 
 
 def test_plays_with_a_learned_cube(learned, turns):
@@ -151,8 +155,8 @@ def test_rollouts_with_a_learned_cube(learned):
     race = Situation.from_id("XGID=--ABCCC-AB-------bcccbb---:0:0:1:00:1:2:0:7:10")
     lines = roll_out(learned, race, Settings(games=36, seed=3, workers=1)).lines
     cut = learned.cube_decision(Situation(Position.start()), Effort(0, games=36, turns=3))
-    figures = [(*line.equity, *line.loss, *line.outcomes) for line in lines]
-    check("learned cube: rollouts", figures, cut.no_double, cut.double_take)
+    rows = [(*figures(line.equity, line.loss), *line.outcomes) for line in lines]
+    check("learned cube: rollouts", rows, cut.no_double, cut.double_take)
 
 
 def test_duel(bot):

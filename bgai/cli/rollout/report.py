@@ -5,8 +5,9 @@ from typing import Any
 
 from bgai.cli.columns import columns
 from bgai.engine.bot import Bot
-from bgai.engine.rollout import Average, Line, Rollout, Settings
-from bgai.game import Situation
+from bgai.engine.rollout import Rollout
+from bgai.engine.rollout.ledger import RolloutLine
+from bgai.estimates import Estimate
 
 _CHANCE_HEADS = ("Win", "W gam", "W bg", "L gam", "L bg")
 
@@ -16,8 +17,10 @@ def leader(result: Rollout) -> str:
     return result.cube.verdict if result.cube else f"{first.play or ''} {_with_error(first.equity)}".strip()
 
 
-def report(bot: Bot, situation: Situation, settings: Settings, result: Rollout) -> dict[str, Any]:
-    def fields(line: Line) -> dict[str, Any]:
+def report(bot: Bot, result: Rollout) -> dict[str, Any]:
+    situation, settings = result.situation, result.settings
+
+    def fields(line: RolloutLine) -> dict[str, Any]:
         data = {
             "games": line.games,
             "equity": line.equity.mean,
@@ -26,7 +29,7 @@ def report(bot: Bot, situation: Situation, settings: Settings, result: Rollout) 
             "plain_standard_error": _finite(line.plain.error),
             "probabilities": line.outcomes._asdict(),
         }
-        if _in_match(situation, settings):
+        if settings.applied_to(situation).length:
             data["match_chance"] = bot.match_chance(situation, line.equity.mean)
         return data
 
@@ -57,7 +60,8 @@ def report(bot: Bot, situation: Situation, settings: Settings, result: Rollout) 
     return report
 
 
-def summary(bot: Bot, situation: Situation, settings: Settings, result: Rollout) -> list[str]:
+def summary(bot: Bot, result: Rollout) -> list[str]:
+    situation, settings = result.situation, result.settings
     kind = "cubeless money" if settings.cubeless else "match (EMG)" if situation.length else "money"
     heading = f"{_games(result.games)} at {settings.plies}-ply, {kind}, seed {settings.seed}; ± one standard error"
     first = result.lines[0]
@@ -82,7 +86,7 @@ def summary(bot: Bot, situation: Situation, settings: Settings, result: Rollout)
         lines = columns(("", "Equity", *_CHANCE_HEADS), cells, left=0)
         verdict = result.cube.verdict if result.cube else None
     lines.append(f"First line without luck adjustment: {_with_error(first.plain)}")
-    if _in_match(situation, settings):
+    if settings.applied_to(situation).length:
         lines.append(f"Its match winning chance: {bot.match_chance(situation, first.equity.mean):.2%}")
     if verdict:
         lines.append(f"{verdict} ({'clear, with 95% confidence' if result.clear else 'not yet clear'})")
@@ -91,15 +95,11 @@ def summary(bot: Bot, situation: Situation, settings: Settings, result: Rollout)
     return [heading, *lines]
 
 
-def _in_match(situation: Situation, settings: Settings) -> bool:
-    return bool(situation.length) and not settings.cubeless
-
-
-def _chances(line: Line) -> list[str]:
+def _chances(line: RolloutLine) -> list[str]:
     return [f"{100 * chance:.1f}" for chance in line.outcomes]
 
 
-def _with_error(estimate: Average, sign: str = "+") -> str:
+def _with_error(estimate: Estimate, sign: str = "+") -> str:
     error = f" ±{estimate.error:.4f}" if math.isfinite(estimate.error) else ""
     return f"{estimate.mean:{sign}.4f}{error}"
 

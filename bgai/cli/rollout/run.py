@@ -19,14 +19,14 @@ from bgai.game.dice import parse_dice
 from bgai.records.formats.reading import read_situation
 from bgai.text import plain_text
 
-Results = Generator[Rollout, None, None]
+Rollouts = Generator[Rollout, None, None]
 
 _SAVE_EVERY = 10  # seconds
 
 
 def begun(
     text: str, dice: str | None, named: list[str], settings: Settings, net: Path | None, met: str | None
-) -> tuple[Bot, Results]:
+) -> tuple[Bot, Rollouts]:
     now, note = read_situation(text)
     if note:
         console(stderr=True).print(plain_text(note), soft_wrap=True)
@@ -41,26 +41,24 @@ def begun(
 
 def resumed(
     path: Path, games: int | None, stop_early: bool | None, workers: int | None, net: Path | None, met: str | None
-) -> tuple[Bot, Results]:
+) -> tuple[Bot, Rollouts]:
     saved = load_rollout(path)
-    table = saved.so_far.table
-    bot = Bot.load(net, met or (table if table in TABLE_NAMES else None))
+    bot = Bot.load(net, met or (saved.table if saved.table in TABLE_NAMES else None))
     return bot, extending(bot, saved, games, stop_early, workers)
 
 
-def follow(bot: Bot, results: Results, save: Path | None, as_json: bool) -> None:
+def follow(bot: Bot, results: Rollouts, save: Path | None, as_json: bool) -> None:
     result, interrupted = _last(results, save)
-    now, settings = result.so_far.situation, result.so_far.settings
     if as_json:
-        print_json(report(bot, now, settings, result) | {"interrupted": interrupted})
+        print_json(report(bot, result) | {"interrupted": interrupted})
     else:
-        console().print(render_board(now), soft_wrap=True)
-        print("\n".join(["", *summary(bot, now, settings, result), *["Interrupted."] * interrupted]))
+        console().print(render_board(result.situation), soft_wrap=True)
+        print("\n".join(["", *summary(bot, result), *["Interrupted."] * interrupted]))
     if interrupted:
         raise KeyboardInterrupt
 
 
-def _last(results: Results, save: Path | None) -> tuple[Rollout, bool]:
+def _last(results: Rollouts, save: Path | None) -> tuple[Rollout, bool]:
     """The last result, and whether Ctrl-C cut it short: the games played so far are worth showing, and keeping."""
     load_tables()  # its bar first, and not on top of ours
     latest, kept, interrupted, due = None, None, False, 0.0
@@ -68,9 +66,9 @@ def _last(results: Results, save: Path | None) -> tuple[Rollout, bool]:
     try:
         with bar, closing(results):
             for latest in results:
-                bar.total = latest.so_far.settings.games
+                bar.total = latest.settings.games
                 bar.set_postfix_str(leader(latest), refresh=False)
-                bar.update(latest.so_far.ledger.played - bar.n)
+                bar.update(latest.ledger.played - bar.n)
                 if save and kept is None and save.exists():
                     kept = latest  # as it was resumed: the file is left alone until there are more games
                 elif save and time.monotonic() >= due:

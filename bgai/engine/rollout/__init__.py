@@ -1,39 +1,56 @@
-"""Rollouts: judging a position, a cube decision or some plays by playing many games from them."""
+"""Rollouts: judging a position, a cube decision or some plays by playing many games from them.
+
+These are the full ones. An effort's truncated rollouts (`bot/deepening.py`) use the same driver and ledger.
+"""
 
 import copy
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from typing import Protocol
 
 import numpy as np
 
 from bgai.engine.bearoff import load_tables
-from bgai.engine.bot import Bot
-from bgai.engine.effort import MAX_GAMES
-from bgai.engine.playouts.games import Playouts, Results
-from bgai.engine.playouts.ledger import Average, Line
-from bgai.engine.rollout.progress import MAX_CANDIDATES, Progress, Rollout, Settings
+from bgai.engine.cube.equity_table import EquityTable
+from bgai.engine.cube.stakes import Prices
+from bgai.engine.rollout.driver import play_out
+from bgai.engine.rollout.games import Ladders, Playouts
+from bgai.engine.rollout.ledger import Ledger
+from bgai.engine.rollout.result import MAX_CANDIDATES, Rollout, Settings
 from bgai.engine.rollout.saved import load_rollout, save_rollout
+from bgai.engine.rollout.stopping import stop_if_clear
+from bgai.engine.search.judgements import RankedPlay
+from bgai.engine.search.lookahead import Search
 from bgai.errors import InputError
-from bgai.game import Play, Situation
-from bgai.parallel.workers import Workers, worker_count
+from bgai.game import Play, Position, Situation
+from bgai.parallel.workers import worker_count
 
-__all__ = [
-    "MAX_GAMES", "MAX_PLAYS", "Estimate", "Line", "Rollout", "Settings", "extending", "load_rollout", "roll_out",
-    "rolling_out", "save_rollout",
-]  # fmt: skip
-
-Estimate, MAX_PLAYS = Average, MAX_CANDIDATES  # their released names
+__all__ = ["Rollout", "Settings", "extending", "load_rollout", "roll_out", "rolling_out", "save_rollout"]
 
 _FIRST_BATCHES, _LATER_BATCHES = 36, 108  # games at 0-ply
 _BATCHES_A_TASK = 4
 _SHORTLIST_PLIES = 2
 _SHORTLIST_SIZE = 4
 _SHORTLIST_MARGIN = 0.1
+_SAME_NET = 1e-5  # processors may differ in the last bits
 
 
-def roll_out(bot: Bot, situation: Situation, settings: Settings, plays: Sequence[Play] = ()) -> Rollout:
+class BotLike(Protocol):
+    """What a rollout needs of a `Bot`, which is itself built on this package."""
+
+    search: Search
+
+    @property
+    def ladder(self) -> Ladders: ...
+    @property
+    def equity_table(self) -> EquityTable: ...
+    def prices(self, situations: Sequence[Situation]) -> Prices: ...
+    def rank_plays(self, situation: Situation, plies: int) -> list[RankedPlay]: ...
+
+
+def roll_out(bot: BotLike, situation: Situation, settings: Settings, plays: Sequence[Play] = ()) -> Rollout:
     """Roll out `plays`, or the best plays if `situation` has dice, or else the position and its cube decision."""
     for rollout in rolling_out(bot, situation, settings, plays):
         last = rollout
@@ -41,56 +58,66 @@ def roll_out(bot: Bot, situation: Situation, settings: Settings, plays: Sequence
 
 
 def rolling_out(
-    bot: Bot, situation: Situation, settings: Settings, plays: Sequence[Play] = ()
+    bot: BotLike, situation: Situation, settings: Settings, plays: Sequence[Play] = ()
 ) -> Generator[Rollout, None, None]:
     """`roll_out`, giving the result so far every few games. No result depends on the number of workers."""
     if situation.position.result:
         raise InputError("the game is over in that position, so there is nothing to roll out")
-    plays = _candidates(bot, settings.applied_to(situation), plays, settings.top)
-    yield from _going_on(bot, Progress.begun(bot, situation, settings, plays))
+    now = settings.applied_to(situation)
+    ledger = settings.new_ledger(situation, _candidates(bot, now, plays, settings.top))
+    yield from _going_on(bot, Rollout(situation, settings, bot.equity_table.name, _fingerprint(bot, now), ledger))
 
 
 def extending(
-    bot: Bot, rollout: Rollout, games: int | None = None, stop_early: bool | None = None, workers: int | None = None
+    bot: BotLike, rollout: Rollout, games: int | None = None, stop_early: bool | None = None, workers: int | None = None
 ) -> Generator[Rollout, None, None]:
     """Give `rollout`, then go on with it as `rolling_out` would have, up to `games` in all.
 
     Without `stop_early`, plays that were dropped come back for the games to come.
     """
-    progress = rollout.so_far
     settings = replace(
-        progress.settings,
-        games=progress.settings.games if games is None else games,
-        stop_early=progress.settings.stop_early if stop_early is None else stop_early,
+        rollout.settings,
+        games=rollout.settings.games if games is None else games,
+        stop_early=rollout.settings.stop_early if stop_early is None else stop_early,
         workers=workers,
     )
-    progress = replace(progress, settings=settings, ledger=copy.deepcopy(progress.ledger))
+    ledger = copy.deepcopy(rollout.ledger)
+    rollout = replace(rollout, settings=settings, ledger=ledger)
     if not settings.stop_early:
-        progress.ledger.running = list(range(len(progress.ledger.equity)))
-    rollout = progress.judged()
-    more = progress.ledger.played < settings.games and not (rollout.clear and settings.stop_early)
-    if more and not progress.was_begun_by(bot):
-        table = f" and match equity table ({progress.table})" if progress.situation.length else ""
+        ledger.running = list(range(len(ledger.starts)))
+    more = not _stop(rollout, ledger) and ledger.played < settings.games
+    if more and not _was_begun_by(bot, rollout):
+        table = f" and match equity table ({rollout.table})" if rollout.situation.length else ""
         raise InputError(f"a rollout can go on only with the net{table} that it began with")
     yield rollout
     if more:
-        yield from _going_on(bot, progress)
+        yield from _going_on(bot, rollout)
 
 
-def _going_on(bot: Bot, progress: Progress) -> Generator[Rollout, None, None]:
-    settings, ledger = progress.settings, progress.ledger
+def _going_on(bot: BotLike, rollout: Rollout) -> Generator[Rollout, None, None]:
+    settings, ledger = rollout.settings, copy.deepcopy(rollout.ledger)
     workers = worker_count(settings.workers)
     load_tables()
-    situation = settings.applied_to(progress.situation)
-    playouts = Playouts(bot.search, bot.ladder, situation, progress.starts, settings.plies, settings.seed)
+    now = settings.applied_to(rollout.situation)
+    playouts = Playouts(bot.search, bot.ladder, now, ledger.starts, settings.plies, settings.seed)
     tasks = list(_tasks(list(_batches(ledger.played, settings)), workers))
-    with Workers(partial(copy.copy, playouts), min(workers, len(tasks))) as pool:
-        for results in chain.from_iterable(pool.map(_play, ((ledger.running, task) for task in tasks))):
-            ledger.add(results)
-            rollout = progress.judged()
-            yield rollout
-            if rollout.clear and settings.stop_early:
-                return
+    with closing(play_out(playouts, ledger, tasks, partial(_stop, rollout), min(workers, len(tasks)))) as batches:
+        for _ in batches:
+            yield replace(rollout, ledger=copy.deepcopy(ledger))
+
+
+def _stop(rollout: Rollout, ledger: Ledger) -> bool:
+    return rollout.settings.stop_early and stop_if_clear(ledger, rollout.situation.beavers)
+
+
+def _fingerprint(bot: BotLike, now: Situation) -> list[float]:
+    outcomes = bot.search.outcomes(Position.start().board[None], 0)
+    return [*outcomes.ravel().tolist(), *bot.prices([now]).payoffs[0, :2].ravel().tolist()]
+
+
+def _was_begun_by(bot: BotLike, rollout: Rollout) -> bool:
+    found = _fingerprint(bot, rollout.settings.applied_to(rollout.situation))
+    return len(found) == len(rollout.fingerprint) and np.allclose(found, rollout.fingerprint, atol=_SAME_NET)
 
 
 def _batches(first: int, settings: Settings) -> Iterator[range]:
@@ -108,16 +135,7 @@ def _tasks(batches: list[range], workers: int) -> Iterator[list[range]]:
         yield batches[done : (done := done + together)]
 
 
-def _play(playouts: Playouts, task: tuple[list[int], list[range]]) -> list[Results]:
-    starts, batches = task
-    _, *tables = playouts.play(starts, range(batches[0].start, batches[-1].stop))
-    edges = [games.start - batches[0].start for games in batches[1:]]
-    return [
-        Results(starts, *parts) for parts in zip(*(np.split(table, edges, axis=1) for table in tables), strict=True)
-    ]
-
-
-def _candidates(bot: Bot, situation: Situation, named: Sequence[Play], top: int | None) -> list[Play]:
+def _candidates(bot: BotLike, situation: Situation, named: Sequence[Play], top: int | None) -> list[Play]:
     if not situation.dice:
         if named or top:
             raise InputError("plays can be rolled out only after a roll: give the dice")

@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from bgai.engine.playouts.ledger import Ledger
-from bgai.engine.rollout.progress import MAX_CANDIDATES, Progress, Rollout, Settings
+from bgai.engine.rollout.result import MAX_CANDIDATES, Rollout, Settings
 from bgai.errors import BgaiError, InputError
 from bgai.estimates import Tally
-from bgai.files import decode_text, write_atomically
+from bgai.files import write_atomically
 from bgai.game import Position, Situation
 from bgai.net.files.checkpoint import PathLike
 
@@ -23,15 +22,15 @@ LARGEST_FILE = 1 << 20
 
 def save_rollout(path: PathLike, rollout: Rollout) -> None:
     """Write the file whole or not at all."""
-    progress, ledger = rollout.so_far, rollout.so_far.ledger
+    ledger = rollout.ledger
     saved = {
         "format": FORMAT,
         "version": VERSION,
-        "situation": vars(progress.situation) | {"position": progress.situation.position.id},
-        "settings": asdict(progress.settings) | {"workers": None},
-        "plays": [play.after.id for play in progress.plays],
-        "table": progress.table,
-        "fingerprint": progress.fingerprint,
+        "situation": vars(rollout.situation) | {"position": rollout.situation.position.id},
+        "settings": asdict(rollout.settings) | {"workers": None},
+        "plays": [play.after.id for play in ledger.plays],
+        "table": rollout.table,
+        "fingerprint": rollout.fingerprint,
         "played": ledger.played,
         "running": ledger.running,
         "equity": [astuple(tally) for tally in ledger.equity],
@@ -46,7 +45,7 @@ def load_rollout(path: PathLike) -> Rollout:
     with Path(path).open("rb") as file:
         content = file.read(LARGEST_FILE + 1)
     try:
-        saved = json.loads(decode_text(content)) if len(content) <= LARGEST_FILE else None
+        saved = json.loads(content) if len(content) <= LARGEST_FILE else None
     except (ValueError, RecursionError):
         saved = None
     if not isinstance(saved, dict) or saved.get("format") != FORMAT or not isinstance(saved.get("version"), int):
@@ -54,29 +53,29 @@ def load_rollout(path: PathLike) -> Rollout:
     if saved["version"] > VERSION:
         raise InputError(f"{path} is in format {saved['version']}, and this bgai reads up to {VERSION}: upgrade bgai")
     try:
-        return _progress(saved).judged()
+        return _rollout(saved)
     except BgaiError as error:
         raise InputError(f"{path} is damaged: {error}") from None
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
         raise InputError(f"{path} is damaged: a field is missing or of the wrong kind") from None
 
 
-def _progress(saved: dict[str, Any]) -> Progress:
+def _rollout(saved: dict[str, Any]) -> Rollout:
     now = Situation(**saved["situation"] | {"position": Position.from_id(saved["situation"]["position"])})
-    starts = len(saved["equity"])
-    if not 1 <= starts <= MAX_CANDIDATES:
-        raise InputError(f"it has {starts} lines")
+    if len(saved["plays"]) > MAX_CANDIDATES:
+        raise InputError(f"it has {len(saved['plays'])} plays")
     plays = [now.position.play_to(Position.from_id(after), now.dice) for after in saved["plays"]] if now.dice else []
-    ledger = Ledger(starts)
-    ledger.played, ledger.running = int(saved["played"]), [each for each in range(starts) if each in saved["running"]]
+    settings = Settings(**saved["settings"])
+    ledger = settings.new_ledger(now, plays)
+    ledger.played = int(saved["played"])
+    ledger.running = [each for each in ledger.running if each in saved["running"]]
     ledger.equity, ledger.plain = _tallies(saved["equity"]), _tallies(saved["plain"])
     ledger.lead = dict(zip(ledger.lead, _tallies(saved["lead"]), strict=True))
     ledger.sums = _finite(saved["sums"]).reshape(ledger.sums.shape)
-    settings, fingerprint = Settings(**saved["settings"]), _finite(saved["fingerprint"]).ravel().tolist()
-    progress = Progress(now, settings, plays, str(saved["table"]), fingerprint, ledger)
-    if len(progress.starts) != starts or ledger.played < max(tally.count for tally in ledger.equity):
+    fits = len(ledger.equity) == len(ledger.plain) == len(ledger.starts) and bool(plays) == bool(now.dice)
+    if not (fits and ledger.running) or ledger.played < max(tally.count for tally in ledger.equity):
         raise InputError("its totals do not fit its position")
-    return progress
+    return Rollout(now, settings, str(saved["table"]), _finite(saved["fingerprint"]).ravel().tolist(), ledger)
 
 
 def _tallies(rows: Iterable[Any]) -> list[Tally]:

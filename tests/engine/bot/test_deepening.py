@@ -11,6 +11,7 @@ from bgai import Bot, Effort, Position, Situation
 from bgai.arena import BotAgent
 from bgai.engine.bot import adviser, deepening
 from bgai.engine.cube.stakes import Prices
+from bgai.engine.rollout import stopping
 from bgai.engine.search import lookahead
 from bgai.net.evaluator import as_evaluator
 from bgai.rules import has_contact
@@ -90,7 +91,7 @@ def test_an_included_blunder_is_rolled_out_and_a_clear_play_alone_is_not():
 
 
 def test_many_tied_plays_share_a_budget_of_games(monkeypatch):
-    monkeypatch.setattr(deepening, "_drop_losers", lambda ledger, least: False)
+    monkeypatch.setattr(stopping, "_drop_losers", lambda ledger, keep_runner_up: False)
     games = [each.games for each in BOT.rank_plays(OPENING, Effort(1, games=360, turns=1)) if each.games]
     assert len(games) > 3
     assert set(games) == {180}

@@ -5,8 +5,8 @@ from engine_examples import by_race_and_blots, lone_checker_race
 from bgai import Situation
 from bgai.engine.cube.stakes import Ladder
 from bgai.engine.dice import DiceStreams
-from bgai.engine.playouts.branching import Branches
-from bgai.engine.playouts.games import Playouts, Start
+from bgai.engine.rollout.branching import Branches
+from bgai.engine.rollout.games import Playouts, StartingPoint
 from bgai.engine.search.lookahead import Search
 from bgai.net.evaluator import as_evaluator
 from bgai.rules import results
@@ -41,11 +41,10 @@ def test_a_wrong_evaluator_leaves_the_mean_true_and_the_error_honest(monkeypatch
 
     weights, rebalanced = set(), Branches.rebalanced
     monkeypatch.setattr(Branches, "rebalanced", counted)
-    monkeypatch.setattr("bgai.engine.playouts.games._known", lambda boards, _: results(boards) != 0)
+    monkeypatch.setattr("bgai.engine.rollout.games._known", lambda boards, _: results(boards) != 0)
     position, win = lone_checker_race(pips[0] // 2, pips[1] // 2)
-    playouts = Playouts(
-        Search(as_evaluator(cocksure)), Ladder.of, Situation(position, max_cube=1), [Start(position.board)], 0, 5
-    )
+    search, start = Search(as_evaluator(cocksure)), StartingPoint(position.board)
+    playouts = Playouts(search, Ladder.of, Situation(position, max_cube=1), [start], 0, 5)
     _, plain, luck = playouts.play([0], range(60 * 108))
     rollouts = (plain - luck)[0, :, 0].reshape(60, 108)
     assert len(weights) > 1

@@ -1,7 +1,7 @@
 import numpy as np
 from engine_examples import by_race_and_blots, game_boards
 
-from bgai.engine.playouts.recall import Recall
+from bgai.engine.rollout.recall import Recall
 from bgai.rules import distinct
 
 

@@ -8,11 +8,10 @@ import pytest
 
 from bgai.arena.opponents.gnubg import find_gnubg, run_commands
 from bgai.cli import main
-from bgai.engine import rollout
 from bgai.engine.bearoff import exact_cube
 from bgai.engine.bot import Bot
-from bgai.engine.playouts import games as rollout_games
-from bgai.engine.rollout import Settings, roll_out
+from bgai.engine.rollout import Settings, driver, roll_out
+from bgai.engine.rollout import games as rollout_games
 from bgai.game import Position, Situation
 from bgai.net import random_net
 from bgai.rules import results
@@ -172,7 +171,7 @@ def test_it_stops_when_the_best_play_is_clear(bot):
 def test_equal_plays_are_never_told_apart_and_a_beaten_one_is_dropped(bot, monkeypatch):
     def play(_, starts, games):
         noise = np.random.default_rng(games.start).normal(size=(3, len(games), 6))
-        return rollout_games.Results(
+        return rollout_games.GameResults(
             starts, (noise + np.array([0, -1, 0])[:, None, None])[starts], np.zeros_like(noise)[starts]
         )
 
@@ -214,14 +213,14 @@ def test_the_command_gives_a_cube_verdict(capsys):
 
 
 def test_ctrl_c_shows_the_games_so_far(capsys, monkeypatch):
-    play = rollout._play
+    play = driver._play
 
     def play_until_interrupted(playouts, task):
         if task[1][0].start:
             signal.default_int_handler(signal.SIGINT, None)
         return play(playouts, task)
 
-    monkeypatch.setattr(rollout, "_play", play_until_interrupted)
+    monkeypatch.setattr(driver, "_play", play_until_interrupted)
     status, out, _ = run(capsys, SHORT_RACE.id, "--json")
     assert (status, json.loads(out)["games"], json.loads(out)["interrupted"]) == (130, 36, True)
 

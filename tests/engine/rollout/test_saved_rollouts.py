@@ -1,6 +1,6 @@
 import json
 import signal
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 
 import pytest
@@ -8,8 +8,7 @@ from engine_examples import home, shipped_bot
 
 from bgai import Bot, Situation
 from bgai.cli import main
-from bgai.engine import rollout
-from bgai.engine.rollout import Settings, extending, load_rollout, roll_out, save_rollout
+from bgai.engine.rollout import Settings, driver, extending, load_rollout, roll_out, save_rollout
 from bgai.errors import InputError
 from bgai.net import random_net
 
@@ -19,7 +18,8 @@ RELEASED = Path(__file__).parents[2] / "fixtures" / "rollout-v1.json"
 
 
 def figures(result):
-    return [figure for line in result.lines for figure in (line.games, *line.equity, *line.loss, *line.outcomes)]
+    rows = [(line.games, *astuple(line.equity), *astuple(line.loss), *line.outcomes) for line in result.lines]
+    return [figure for row in rows for figure in row]
 
 
 def run(capsys, *words):
@@ -36,7 +36,8 @@ def test_an_extended_rollout_is_the_one_that_ran_straight_through(tmp_path, situ
     assert load_rollout(tmp_path / "kept") == first
     *_, extended = extending(BOT, load_rollout(tmp_path / "kept"), 120, workers=1)
     assert figures(extended) == pytest.approx(figures(roll_out(BOT, situation, replace(settings, games=120))))
-    assert extended.games > first.games == first.so_far.ledger.played
+    assert extended != first
+    assert extended.games > first.games == first.ledger.played
 
 
 def test_a_clear_rollout_goes_on_only_without_the_early_stop_and_then_with_every_play():
@@ -61,10 +62,10 @@ def test_the_command_keeps_what_ctrl_c_cut_short_and_finishes_it(capsys, monkeyp
             signal.default_int_handler(signal.SIGINT, None)
         return play(playouts, task)
 
-    play, file = rollout._play, tmp_path / "kept.json"
+    play, file = driver._play, tmp_path / "kept.json"
     words = [Situation(RACE, length=7).xgid, "--games", 72, "--seed", 3, "--met", "kazaross-xg2"]
     with monkeypatch.context() as patch:
-        patch.setattr(rollout, "_play", play_until_interrupted)
+        patch.setattr(driver, "_play", play_until_interrupted)
         assert run(capsys, *words, "--save", file)[0] == 130
     assert load_rollout(file).games == 36
     assert run(capsys, "--resume", file) == run(capsys, *words)

@@ -8,14 +8,12 @@ position, so the mean stays put, and the games, each the sum of its branches, st
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bgai.engine.choice import Outcomes
 from bgai.engine.cube.janowski import Flags, Floats
 from bgai.engine.dice import DiceStreams
+from bgai.engine.search.ranking import Indices
 from bgai.rules import Boards, has_contact
-
-Indices = NDArray[np.int64]
 
 _SPLIT_ABOVE, _TOSS_BELOW = 1.6, 0.55  # weight times importance
 _LIGHTEST, _HEAVIEST = 1 / 8, 4
@@ -59,11 +57,13 @@ class Branches(NamedTuple):
         split = (share > _SPLIT_ABOVE) & (self.weights > _LIGHTEST) & (self.splits < _MOST_SPLITS)
         tossed = (share < _TOSS_BELOW) & (self.weights < _HEAVIEST)
         lost = tossed & (dice.throw(self.streams, _COIN_TURNS + self.tosses)[:, 0] <= 3)
-        parents = np.repeat(np.arange(len(share)), running * (1 + split - lost))
-        twins = (np.diff(parents, prepend=-1) == 0).astype(np.int64)
+        children = running * (1 + split - lost)
+        parents = np.repeat(np.arange(len(share)), children)
+        is_second_twin = (np.diff(parents, prepend=-1) == 0).astype(np.int64)
+        bit_of_split = 1 << (_GAME_BITS + self.splits[parents])  # set in the second twin, to give it dice of its own
         return Branches(
             self.games[parents],
-            self.streams[parents] | twins << _GAME_BITS + self.splits[parents],
+            self.streams[parents] | (is_second_twin * bit_of_split),
             (self.weights * (1 + tossed) / (1 + split))[parents],
             (self.splits + split)[parents],
             (self.tosses + tossed)[parents],

@@ -19,11 +19,11 @@ from bgai.engine.cube.model import after_cube_action
 from bgai.engine.cube.stakes import Ladder, Prices, Stakes
 from bgai.engine.dice import DiceStreams
 from bgai.engine.luck import luck
-from bgai.engine.playouts.branching import Branches, Indices, likely_error
-from bgai.engine.playouts.recall import Recall
+from bgai.engine.rollout.branching import Branches, likely_error
+from bgai.engine.rollout.recall import Recall
 from bgai.engine.search.doubling import decide_cubes
 from bgai.engine.search.lookahead import INNER, LAST, Search
-from bgai.engine.search.ranking import best_plays
+from bgai.engine.search.ranking import Indices, best_plays
 from bgai.game import Situation
 from bgai.game.situation import CUBE_VALUES
 from bgai.game.state import Act, State, step
@@ -35,12 +35,12 @@ COLUMNS = 6  # of a result: the equity, then the five outcomes
 _NEAR_A_DOUBLE = 1e-5
 
 
-class Start(NamedTuple):
+class StartingPoint(NamedTuple):
     board: Boards
     taken: bool = False  # side 0 has doubled, and side 1 holds the cube
 
 
-class Results(NamedTuple):
+class GameResults(NamedTuple):
     starts: list[int]
     plain: Floats  # [start, game, COLUMNS]
     luck: Floats
@@ -67,13 +67,16 @@ class Playouts:
         search: Search,
         ladders: Ladders,
         situation: Situation,
-        starts: list[Start],
+        starts: list[StartingPoint],
         plies: int,
         seed: int,
         turns: int | None = None,
     ) -> None:
-        self._search, self._plies = replace(search, root=INNER, exact_roots=False), plies
-        self._dice, self._turns = DiceStreams(seed), turns
+        self._search = replace(search, root=INNER, exact_roots=False)
+        self._plies = plies
+        self._dice = DiceStreams(seed)
+        self._turns = turns
+        self.threads = search.threads
         root = situation.replace(dice=None, doubled=False, beavered=False, resignation=0, resigner=None, opening=False)
         self._first_side, self._sides = int(bool(situation.dice)), [_side(ladders, root, side) for side in range(2)]
         boards, taken = (np.array(column) for column in zip(*starts, strict=True))
@@ -84,7 +87,7 @@ class Playouts:
         # Luck is most of the work at 0-ply, and beside the net's errors with contact, a short list adds little noise.
         self._judge = search if plies or not has_contact(roots)[0] else replace(search, inner=LAST, prune_endings=True)
 
-    def play(self, starts: list[int], games: range) -> Results:
+    def play(self, starts: list[int], games: range) -> GameResults:
         """A game is the sum of its branches' steps from value to value, and so is its luck."""
         origins = np.repeat(starts, len(games))
         state, branches = self._starts.take(origins), Branches.of(np.tile(games, len(starts)))
@@ -107,7 +110,7 @@ class Playouts:
             recall.forget()
             np.add.at(lucky, branches.games, branches.weights[:, None] * self._luck(judge, side, state, cubes, prices))
             state = step(state, Act.PLAY, best_plays(search, state.boards, state.dice, prices, self._plies))
-        return Results(starts, *(table.reshape(len(starts), len(games), COLUMNS) for table in (plain, lucky)))
+        return GameResults(starts, *(table.reshape(len(starts), len(games), COLUMNS) for table in (plain, lucky)))
 
     def _before_roll(
         self, search: Search, side: int, state: State, may_double: bool
