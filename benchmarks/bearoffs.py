@@ -8,7 +8,7 @@ import numpy as np
 
 from bgai.arena.opponents.gnubg import Gnubg
 from bgai.engine.bearoff import load_tables, with_bearoffs
-from bgai.engine.bearoff.build import CUBELESS, EXACT_HOMES, HOMES, build_tables, home_boards
+from bgai.engine.bearoff.build import CUBELESS, HOMES, SOLVED_HOMES, build_tables, home_boards
 from bgai.net import load_net
 from bgai.rules import ROLLS, START, flip, legal_plays
 from bgai.rules.board import any_race
@@ -44,13 +44,13 @@ def main() -> None:
     print(f"looking one up {table_time / net_time:.1%}")
 
     with Gnubg() as gnubg:
-        for name, boards in (("two-sided", random_bearoffs(EXACT_HOMES)), ("one-sided", bearoffs)):
+        for name, boards in (("two-sided", random_bearoffs(SOLVED_HOMES)), ("one-sided", bearoffs)):
             gaps = np.abs(evaluate(boards) - gnubg.evaluate(boards))
             print(f"Largest gap to gnubg in {len(boards):,} {name} positions: {gaps.max():.5f}")
 
     tables = load_tables()
-    finish = tables.finish[1:EXACT_HOMES].astype(np.float64)
-    gaps = np.abs(finish.cumsum(axis=1) @ finish.T - (1 + tables.exact[1:, 1:, CUBELESS]) / 2)
+    finish = tables.finish[1:SOLVED_HOMES].astype(np.float64)
+    gaps = np.abs(finish.cumsum(axis=1) @ finish.T - (1 + tables.solved[1:, 1:, CUBELESS]) / 2)
     print(f"One-sided against exact winning chances, {gaps.size:,} positions: ", end="")
     print(f"mean gap {gaps.mean():.5f}, largest {gaps.max():.4f}")
 

@@ -10,7 +10,7 @@ import numpy as np
 from sampling import played_decisions
 
 from bgai import Bot, Position, Situation
-from bgai.engine.bearoff import mean_rolls
+from bgai.engine.bearoff.build import find_bearoffs
 from bgai.engine.rollout import Settings, roll_out
 from bgai.rules import has_contact
 
@@ -23,7 +23,7 @@ def main():
     options = parser.parse_args()
     bots = [Bot.load(net) for net in options.nets]
     boards, _, games = played_decisions(bots[0], 5 * options.positions, seed=1)
-    races = np.flatnonzero(~has_contact(boards) & np.isnan(mean_rolls(boards)[:, 0]))
+    races = np.setdiff1d(np.flatnonzero(~has_contact(boards)), find_bearoffs(boards)[0])
     races = races[np.abs(bots[0].evaluator(boards[races])[:, 0] - 0.5) < 0.45]
     one_a_game = races[np.unique(games[races], return_index=True)[1]][: options.positions]
     positions = [Position.from_board(board) for board in boards[one_a_game]]

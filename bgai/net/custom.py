@@ -35,7 +35,7 @@ from bgai.net.model import PrunerModel
 from bgai.net.network import BaseNet, load_net
 from bgai.rules import ROLLS, START, Boards, legal_plays
 
-__all__ = ["CustomNet", "load_custom"]
+__all__ = ["load_custom"]
 
 _BATCH = 4096
 _NOT_THE_USERS = ("<", __file__, *(str(Path(library.__file__ or "").parent) for library in (torch, importlib)))

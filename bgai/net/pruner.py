@@ -33,7 +33,7 @@ from bgai.rules.simd import (
     total,
 )
 
-Table = NDArray[np.int16]  # [slot, checkers, unit]
+Int16s = NDArray[np.int16]  # [slot, checkers, unit]
 
 _PAIRS = PRUNER_WIDTH // 2
 _COUNTS = 2 * CHECKERS + 1
@@ -42,13 +42,13 @@ _WON: Any = np.float32(-1e9)
 
 
 @inlined
-def _table_row(table: Table, slot: int, count: int) -> Vector:
+def _table_row(table: Int16s, slot: int, count: int) -> Vector:
     return load(table, (slot * _COUNTS + count + CHECKERS) * PRUNER_WIDTH, PRUNER_WIDTH)
 
 
 @inlined
 def _activate(
-    table: Table, before: Boards, index: int, plays: Boards, play: int, active: NDArray[np.int32], row: int
+    table: Int16s, before: Boards, index: int, plays: Boards, play: int, active: NDArray[np.int32], row: int
 ) -> None:
     """Write the first layer of a play to `active[row]`, from that of the unmoved checkers in `active[2]`."""
     first = reinterpret(load(active, 2 * _PAIRS, _PAIRS), np.int16)
@@ -92,7 +92,7 @@ def _score_plays(
 
 @bare_kernel
 def _shortlist(
-    boards: Boards, rolls: Rolls, table: Table, second: NDArray[np.int32], affine: Float32s, count: int, margin: float,
+    boards: Boards, rolls: Rolls, table: Int16s, second: NDArray[np.int32], affine: Float32s, count: int, margin: float,
     plays: Boards, scores: Float32s, active: NDArray[np.int32], out: Boards, offsets: Offsets,
 ) -> None:  # fmt: skip
     based_on, end = -1, 0

@@ -6,6 +6,8 @@ import numpy as np
 
 from bgai import Bot, Position
 from bgai.arena import Games, GreedyAgent
+from bgai.engine.bearoff import load_tables
+from bgai.engine.bearoff.build import ROLLS_TO_FINISH, find_bearoffs
 from bgai.net.outcomes import settle
 from bgai.rules import pip_counts
 
@@ -56,3 +58,11 @@ def lone_checker_rolls(pips):
 def lone_checker_race(mine, theirs):
     """The position, and the exact chance of the side on roll."""
     return home({mine: 1}, {theirs: 1}), lone_checker_rolls(mine).cumsum() @ lone_checker_rolls(theirs)
+
+
+def mean_rolls(boards):
+    """[N, 2] mean rolls to bear off, for the side on roll and the opponent. NaN unless both sides are home."""
+    means = np.full((len(boards), 2), np.nan, np.float32)
+    rows, homes = find_bearoffs(boards)
+    means[rows] = load_tables().finish[homes] @ np.arange(ROLLS_TO_FINISH)
+    return means

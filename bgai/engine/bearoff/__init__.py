@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from bgai.engine.bearoff.build import CENTRED, CUBELESS, EXACT_HOMES, ROLLS_TO_FINISH, find_bearoffs
+from bgai.engine.bearoff.build import CENTRED, CUBELESS, SOLVED_HOMES, find_bearoffs
 from bgai.engine.bearoff.cache import load_tables
 from bgai.net.architecture import OUTPUTS, Float32s
 from bgai.net.evaluator import Evaluation, Evaluator, EvaluatorLike, as_evaluator
@@ -15,7 +15,7 @@ from bgai.rules.board import any_race, as_boards
 from bgai.rules.compiler import bare_kernel, inlined
 from bgai.rules.simd import maximum, minimum
 
-__all__ = ["exact_cube", "load_tables", "mean_rolls", "with_bearoffs"]
+__all__ = ["with_bearoffs"]
 
 _NO_EQUITIES = np.empty((0, 3), np.float32)
 
@@ -65,18 +65,9 @@ def exact_cube(boards: Boards) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
     """
     rows, homes = running_bearoffs(boards)
     if len(rows):
-        small = homes.max(axis=1) < EXACT_HOMES
+        small = homes.max(axis=1) < SOLVED_HOMES
         rows, homes = rows[small], homes[small]
-    return rows, load_tables().exact[homes[:, 0], homes[:, 1], CENTRED:] if len(rows) else _NO_EQUITIES
-
-
-def mean_rolls(boards: Boards) -> NDArray[np.float32]:
-    """[N, 2] mean rolls to bear off, for the side on roll and the opponent. NaN unless both sides are home."""
-    means = np.full((len(boards), 2), np.nan, np.float32)
-    rows, homes = find_bearoffs(as_boards(boards))
-    if len(rows):
-        means[rows] = (load_tables().finish[homes] * np.arange(ROLLS_TO_FINISH)).sum(axis=2)
-    return means
+    return rows, load_tables().solved[homes[:, 0], homes[:, 1], CENTRED:] if len(rows) else _NO_EQUITIES
 
 
 def running_bearoffs(boards: Boards) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -93,13 +84,13 @@ def _look_up(
     homes: NDArray[np.int64],
     finish: Float32s,
     first_off: Float32s,
-    exact: Float32s,
+    solved: Float32s,
     outcomes: Float32s,
 ) -> None:
     for i in range(len(rows)):
         row, mine, theirs = rows[i], homes[i, 0], homes[i, 1]
-        if maximum(mine, theirs) < EXACT_HOMES:
-            outcomes[row, 0] = (1 + exact[mine, theirs, CUBELESS]) / 2
+        if maximum(mine, theirs) < SOLVED_HOMES:
+            outcomes[row, 0] = (1 + solved[mine, theirs, CUBELESS]) / 2
             continue
         win = _gets_there_first(finish[mine], finish[theirs], 0)
         outcomes[row, 0] = win

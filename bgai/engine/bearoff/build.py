@@ -13,9 +13,9 @@ from bgai.rules.compiler import bare_kernel, kernel
 from bgai.rules.simd import maximum
 
 HOME_POINTS = 6
-EXACT_CHECKERS = 6
+SOLVED_CHECKERS = 6
 HOMES = comb(CHECKERS + HOME_POINTS, HOME_POINTS)
-EXACT_HOMES = comb(EXACT_CHECKERS + HOME_POINTS, HOME_POINTS)
+SOLVED_HOMES = comb(SOLVED_CHECKERS + HOME_POINTS, HOME_POINTS)
 FIRST_FULL_HOME = comb(CHECKERS - 1 + HOME_POINTS, HOME_POINTS)  # from this number on, no checker is off
 ROLLS_TO_FINISH = 32
 ROLLS_TO_FIRST_OFF = 12
@@ -33,10 +33,7 @@ _WEIGHTS = ROLL_COUNTS / 36  # in double precision
 class Tables(NamedTuple):
     finish: NDArray[np.float32]  # [home, n]: the chance of needing exactly n rolls to bear off
     first_off: NDArray[np.float32]  # [home, n]: the same for the first checker, played to save the gammon
-    exact: NDArray[np.float32]  # [home on roll, other home, cube]: money equity without doubling this turn
-
-
-SHAPES = ((HOMES, ROLLS_TO_FINISH), (HOMES, ROLLS_TO_FIRST_OFF), (EXACT_HOMES, EXACT_HOMES, 4))
+    solved: NDArray[np.float32]  # [home on roll, other home, cube]: money equity without doubling this turn
 
 
 def find_bearoffs(boards: Boards) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -86,21 +83,23 @@ def home_boards() -> Boards:
 
 
 def build_tables() -> Tables:
-    finish, first_off, exact = (np.zeros(shape) for shape in SHAPES)
+    finish = np.zeros((HOMES, ROLLS_TO_FINISH))
+    first_off = np.zeros((HOMES, ROLLS_TO_FIRST_OFF))
+    solved = np.zeros((SOLVED_HOMES, SOLVED_HOMES, 4))
     finish[0, 0] = first_off[:FIRST_FULL_HOME, 0] = 1
-    exact[0], exact[:, 0] = 1, -1
+    solved[0], solved[:, 0] = 1, -1
     mean_finish, mean_first_off = np.zeros((2, HOMES))
     boards = home_boards()
     quiet = True if multiprocessing.parent_process() else None  # None: only on a terminal
     with tqdm(total=HOMES - 1, desc="Computing the bearoff tables", unit=" homes", leave=False, disable=quiet) as bar:
-        _fill_exact(exact, *successors_of(boards[:EXACT_HOMES]), _WEIGHTS)
+        _fill_solved(solved, *successors_of(boards[:SOLVED_HOMES]), _WEIGHTS)
         for first in range(1, HOMES, _HOMES_A_STEP):
             step = boards[first : first + _HOMES_A_STEP]
             successors, offsets = successors_of(step)
             _fill_rolls(finish, mean_finish, first, successors, offsets, _WEIGHTS)
             _fill_rolls(first_off, mean_first_off, first, successors, offsets, _WEIGHTS)
             bar.update(len(step))
-    return Tables(*(table.astype(np.float32) for table in (finish, first_off, exact)))
+    return Tables(*(table.astype(np.float32) for table in (finish, first_off, solved)))
 
 
 def successors_of(boards: Boards) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -133,7 +132,7 @@ def _fill_rolls(
 
 
 @kernel
-def _fill_exact(
+def _fill_solved(
     equities: NDArray[np.float64],
     successors: NDArray[np.int64],
     offsets: NDArray[np.int64],

@@ -1,25 +1,19 @@
 """Keeping the bearoff tables between runs. A cache that is missing, damaged or out of reach only costs time."""
 
+import io
 import logging
-import math
 import multiprocessing
-import struct
 import threading
-import zlib
+from contextlib import suppress
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 
-from bgai.engine.bearoff.build import SHAPES, Tables, build_tables
+from bgai.engine.bearoff.build import Tables, build_tables
 from bgai.files import cache_folder, write_atomically
 
-VERSION = 1
-FILE_NAME = f"bearoff-v{VERSION}.bin"  # so that two releases of bgai never fight over one file
-
-_MAGIC = b"bgai-off"
-_HEADER = struct.Struct("<8sII")  # magic, version, CRC-32 of the float32 tables that follow
-_SIZES = [math.prod(shape) for shape in SHAPES]
-_FILE_BYTES = _HEADER.size + 4 * sum(_SIZES)
+FILE_NAME = "bearoff-v2.npz"  # other tables get another name, so that two releases never fight over one file
 
 _lock = threading.Lock()
 _loaded: Tables | None = None
@@ -35,38 +29,17 @@ def load_tables() -> Tables:
 
 
 def read_or_build(path: Path) -> Tables:
-    content = _read(path)
-    if content is None:
-        body = b"".join(table.astype("<f4").tobytes() for table in build_tables())
-        content = _header(body) + body
-        _save(path, content)
-    parts = np.split(np.frombuffer(content, "<f4", offset=_HEADER.size), np.cumsum(_SIZES)[:-1])
-    return Tables(*(part.reshape(shape) for part, shape in zip(parts, SHAPES, strict=True)))
-
-
-def _header(body: bytes | memoryview) -> bytes:
-    return _HEADER.pack(_MAGIC, VERSION, zlib.crc32(body))
-
-
-def _read(path: Path) -> bytes | None:
-    try:
-        if path.stat().st_size != _FILE_BYTES:
-            return None
-        content = path.read_bytes()
-    except OSError:
-        return None
-    return content if content[: _HEADER.size] == _header(memoryview(content)[_HEADER.size :]) else None
-
-
-def _save(path: Path, content: bytes) -> None:
-    # No lock: processes that race here write the same bytes, each by an atomic rename.
-    try:
+    # Damage can raise nearly anything. Each array is read whole, so that its CRC-32 is checked before it is parsed.
+    with suppress(Exception), ZipFile(path) as stored:
+        return Tables(*(np.load(io.BytesIO(stored.read(f"{name}.npy"))) for name in Tables._fields))
+    tables = build_tables()
+    content = io.BytesIO()
+    np.savez(content, **tables._asdict())
+    try:  # No lock: processes that race here write the same bytes, each by an atomic rename.
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, content)
+        write_atomically(path, content.getvalue())
     except OSError as error:
         if multiprocessing.parent_process() is None:
-            logging.getLogger(__name__).warning(
-                "bgai: cannot keep the bearoff tables in %s (%s), so each run computes them",
-                path.parent,
-                error.strerror,
-            )
+            warning = "bgai: cannot keep the bearoff tables in %s (%s), so each run computes them"
+            logging.getLogger(__name__).warning(warning, path.parent, error.strerror)
+    return tables

@@ -3,6 +3,9 @@
 A table for every score would take gigabytes, and a search reaches only a small part of one. So positions are found
 by a depth-first search and kept in a memo. Each is solved for every state of the cube at once, one to a lane: lane
 `2 * level + holder`, as in `janowski`.
+
+A position's key is, from its high bits down: the game (its stakes), the side on roll, his home and the other's. A slot
+of the memo's hash table holds a key and, below it, the number of the node that has its values.
 """
 
 import threading
@@ -12,18 +15,22 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bgai.engine.bearoff.build import EXACT_HOMES, FIRST_FULL_HOME, HOME_POINTS, home_boards, successors_of
+from bgai.engine.bearoff.build import FIRST_FULL_HOME, HOME_POINTS, SOLVED_HOMES, home_boards, successors_of
+from bgai.engine.cube.janowski import Indices, may_double
+from bgai.net.architecture import Float32s
 from bgai.rules import CHECKERS, ROLL_COUNTS, simd
 from bgai.rules.compiler import bare_kernel, inlined
-
-Indices = NDArray[np.int64]
-Lanes = NDArray[np.float32]
 
 _LANES = 16
 _HOME_BITS, _NODE_BITS, _SLOT_BITS = 16, 21, 22
 _CAPACITY = 1 << _NODE_BITS  # more than all positions of six checkers with either side on roll
-_GAMES = 1 << 62 - _NODE_BITS - 2 * _HOME_BITS
-_HOME_MASK = (1 << _HOME_BITS) - 1
+_SIDE_SHIFT = 2 * _HOME_BITS
+_GAME_SHIFT = _SIDE_SHIFT + 1
+_GAMES = 1 << (63 - _NODE_BITS - _GAME_SHIFT)  # as many as keep a slot positive
+_NUMBER_MASK = (1 << _HOME_BITS) - 1  # of one home's number
+_NODE_MASK = _CAPACITY - 1
+_SLOT_MASK = (1 << _SLOT_BITS) - 1
+_SCATTER = 0x9E3779B1  # Knuth's multiplier, from the golden ratio
 _COUNTS = ROLL_COUNTS.astype(np.float32)
 
 
@@ -44,18 +51,18 @@ def _homes() -> _Homes:
     ways = np.arange(CHECKERS) == 0
     for limit in limits.T:
         ways = ways.cumsum(axis=-1) * (np.arange(CHECKERS) <= limit[:, None])
-    reach, small = np.full(len(boards), _CAPACITY), np.flatnonzero(ways.sum(axis=1) <= EXACT_HOMES)
+    reach, small = np.full(len(boards), _CAPACITY), np.flatnonzero(ways.sum(axis=1) <= SOLVED_HOMES)
     reach[small] = ways[small].sum(axis=1)
-    number, (successors, offsets) = np.cumsum(reach <= EXACT_HOMES) - 1, successors_of(boards[small])
+    number, (successors, offsets) = np.cumsum(reach <= SOLVED_HOMES) - 1, successors_of(boards[small])
     return _Homes(number, reach, number[successors], offsets)
 
 
 def sizes(homes: Indices) -> Indices:
-    """How many positions each of [N, 2] pairs of homes can lead to. Those up to `EXACT_HOMES ** 2` can be solved."""
+    """How many positions each of [N, 2] pairs of homes can lead to. Those up to `SOLVED_HOMES ** 2` can be solved."""
     return _homes().reach[homes].prod(axis=1)
 
 
-def no_double_values(homes: Indices, wins: NDArray[np.float64], access: NDArray[np.bool_], side: int) -> Lanes:
+def no_double_values(homes: Indices, wins: NDArray[np.float64], access: NDArray[np.bool_], side: int) -> Float32s:
     """[N, level, holder] for `side`, who is on roll and does not double this turn. There are no gammons to win.
 
     `wins[level, side]` is what a side gains by a win, and `access[level, side]` whether he may double.
@@ -75,14 +82,14 @@ class _Memo:
         self._games: dict[bytes, int] = {}
         self._slots, self._used = np.zeros(1 << _SLOT_BITS, np.int64), np.ones(1, np.int64)
 
-    def values(self, homes: Indices, wins: NDArray[np.float64], access: NDArray[np.bool_], side: int) -> Lanes:
+    def values(self, homes: Indices, wins: NDArray[np.float64], access: NDArray[np.bool_], side: int) -> Float32s:
         values, done = np.empty((len(homes), _LANES), np.float32), 0
         gains, access = np.array(wins, np.float32, order="C"), np.array(access, order="C")
         while done < len(homes):
             if self._used[0] == _CAPACITY or len(self._games) == _GAMES:
                 self._clear()
             game = self._games.setdefault(gains.tobytes() + access.tobytes(), len(self._games))
-            keys = (2 * game + side << 2 * _HOME_BITS) + (homes[done:, 0] << _HOME_BITS) + homes[done:, 1]
+            keys = (game << _GAME_SHIFT) | (side << _SIDE_SHIFT) | (homes[done:, 0] << _HOME_BITS) | homes[done:, 1]
             memo = self._slots, self._nodes, self._used, self._stack
             done += _solve(keys, gains, access, _homes().successors, _homes().offsets, *memo, values[done:])
         return values.reshape(len(homes), -1, 2)
@@ -94,15 +101,15 @@ _memo, _lock = cache(_Memo), threading.Lock()
 @bare_kernel
 def _solve(
     keys: Indices,
-    wins: Lanes,
+    wins: Float32s,
     access: NDArray[np.bool_],
     successors: Indices,
     offsets: Indices,
     slots: Indices,
-    nodes: Lanes,
+    nodes: Float32s,
     used: Indices,
     stack: Indices,
-    values: Lanes,
+    values: Float32s,
 ) -> int:
     """Fill `values` until the memo is full, and say how many are done. The memo has values before any double."""
     for row in range(len(keys)):
@@ -111,21 +118,21 @@ def _solve(
             key, node = stack[top], used[0]
             if node == _CAPACITY:
                 return row
-            slot, side = _slot(slots, key), key >> 2 * _HOME_BITS & 1
+            slot, side = _slot(slots, key), (key >> _SIDE_SHIFT) & 1
             if top and slots[slot]:
                 top -= 1
                 continue
-            if key & _HOME_MASK:
+            if key & _NUMBER_MASK:  # the opponent has checkers left
                 waiting = _mean_of_rolls(key, successors, offsets, slots, nodes, node, stack, top)
                 if waiting > top:
                     top = waiting
                     continue
             else:
                 for lane in range(2 * len(wins)):
-                    nodes[node, lane] = -wins[lane >> 1, 1 - side]
+                    nodes[node, lane] = -wins[lane // 2, 1 - side]
             if top:
                 _double_where_right(nodes, node, wins, access, side)
-                slots[slot], used[0] = key << _NODE_BITS | node, node + 1
+                slots[slot], used[0] = (key << _NODE_BITS) | node, node + 1
             else:
                 simd.store(values, row * _LANES, simd.load(nodes, node * _LANES, _LANES))
             top -= 1
@@ -135,27 +142,30 @@ def _solve(
 @inlined
 def _slot(slots: Indices, key: int) -> int:
     """Where a position is or would go. Those that one roll can lead to lie side by side."""
-    spread = (key >> _HOME_BITS) * 0x9E3779B1 >> 10
-    slot = spread + (key & _HOME_MASK) & (1 << _SLOT_BITS) - 1
-    while slots[slot] and slots[slot] >> _NODE_BITS != key:
-        slot = slot + (spread >> 5 | 1025) & (1 << _SLOT_BITS) - 1
+    spread = ((key >> _HOME_BITS) * _SCATTER) >> 10
+    stride = (spread >> 5) | 1025  # odd, so it reaches every slot, and long enough to leave those neighbours
+    slot = (spread + (key & _NUMBER_MASK)) & _SLOT_MASK
+    while slots[slot] and (slots[slot] >> _NODE_BITS) != key:
+        slot = (slot + stride) & _SLOT_MASK
     return slot
 
 
 @inlined
 def _mean_of_rolls(
-    key: int, successors: Indices, offsets: Indices, slots: Indices, nodes: Lanes, node: int, stack: Indices, top: int
-) -> int:
+    key: int, successors: Indices, offsets: Indices,
+    slots: Indices, nodes: Float32s, node: int, stack: Indices, top: int,
+) -> int:  # fmt: skip
     """Put a position's no-double values in `node`, or else its unsolved results on the stack. Gives the new top."""
-    mine = key >> _HOME_BITS & _HOME_MASK
-    turned = (key >> 2 * _HOME_BITS ^ 1) << 2 * _HOME_BITS | (key & _HOME_MASK) << _HOME_BITS
+    mine, theirs = (key >> _HOME_BITS) & _NUMBER_MASK, key & _NUMBER_MASK
+    game_and_other_side = (key >> _SIDE_SHIFT) ^ 1
+    turned = (game_and_other_side << _SIDE_SHIFT) | (theirs << _HOME_BITS)  # a key that lacks only his next home
     total = simd.splat(np.float32(0), _LANES)
     for roll in range(len(_COUNTS)):
         least = simd.splat(np.float32(np.inf), _LANES)
         for play in range(offsets[21 * mine + roll], offsets[21 * mine + roll + 1]):
             found = slots[_slot(slots, turned | successors[play])]
             if found:
-                least = simd.minimum(least, simd.load(nodes, (found & _CAPACITY - 1) * _LANES, _LANES))
+                least = simd.minimum(least, simd.load(nodes, (found & _NODE_MASK) * _LANES, _LANES))
             else:
                 top += 1
                 stack[top] = turned | successors[play]
@@ -165,10 +175,11 @@ def _mean_of_rolls(
 
 
 @inlined
-def _double_where_right(nodes: Lanes, node: int, wins: Lanes, access: NDArray[np.bool_], side: int) -> None:
+def _double_where_right(nodes: Float32s, node: int, wins: Float32s, access: NDArray[np.bool_], side: int) -> None:
     for level in range(len(wins) - 1):
         if access[level, side]:
-            doubled = min(nodes[node, 2 * level + 3 - side], wins[level, side])
+            taken = nodes[node, 2 * (level + 1) + (1 - side)]
+            doubled = min(taken, wins[level, side])
             for holder in range(2):
-                if level == 0 or holder == side:
+                if may_double(access, level, holder, side):
                     nodes[node, 2 * level + holder] = max(nodes[node, 2 * level + holder], doubled)

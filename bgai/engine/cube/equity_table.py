@@ -4,19 +4,17 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from bgai.engine.choice import Evaluator, Outcomes, choose, expand, invert
-from bgai.engine.cube.janowski import LADDER_LEVELS, Flags, Floats, no_double_values
+from bgai.engine.cube.janowski import LADDER_LEVELS, Flags, Floats, at_present_cube, no_double_values
 from bgai.errors import InputError
-from bgai.net import Pruner
-from bgai.rules import ROLL_COUNTS, ROLLS, START
+from bgai.net.outcomes import Outcomes
 
 LONGEST_MATCH = 64
 
-Score = tuple[int, int, bool]  # what the trailer needs, what the leader needs, and whether the Crawford game is past
+AwayScore = tuple[int, int, bool]  # what the trailer and the leader need, and whether the Crawford game is past
 
 _LEVELS = 2 ** np.arange(LADDER_LEVELS)
 
-# What `from_evaluator` finds with the shipped net, boiled down to a good start and a bad one.
+# The shipped net's view after every opening roll and reply, boiled down to a good start and a bad one.
 _GAMMONS, _BACKGAMMONS, _HEAD_START, _EFFICIENCY = 0.28, 0.0125, 0.027, 0.76
 _OPENINGS = np.array(
     [
@@ -43,26 +41,16 @@ class EquityTable:
         self.gammon_rate = float(mean[1] + mean[3])
         """The share of games that end in a gammon or a backgammon if played to the end."""
         self.backgammon_rate = float(mean[2] + mean[4])
-        self._given: Mapping[Score, float] = {}
-        self._known: dict[Score, float] = {}
-        self._known_without_cube: dict[Score, float] = {}
+        self._given: Mapping[AwayScore, float] = {}
+        self._known: dict[AwayScore, float] = {}
+        self._known_without_cube: dict[AwayScore, float] = {}
 
     @classmethod
-    def from_entries(cls, name: str, entries: Mapping[Score, float]) -> "EquityTable":
+    def from_entries(cls, name: str, entries: Mapping[AwayScore, float]) -> "EquityTable":
         """A table with these chances of the trailer. The model goes on from them to longer matches."""
         table = cls(_OPENINGS, np.ones(len(_OPENINGS)), _EFFICIENCY)
         table.name, table._given = name, dict(entries)
         return table
-
-    @classmethod
-    def from_evaluator(cls, evaluate: Evaluator, pruner: Pruner | None, efficiency: float) -> "EquityTable":
-        """Play out every opening roll and every reply, and ask the evaluator about the positions that arise."""
-        rolls = ROLLS[ROLL_COUNTS == 2]
-        after, opener = choose(evaluate, np.tile(START, (len(rolls), 1)), rolls, pruner)
-        _, replier = expand(evaluate, after, pruner)
-        # Either player may start, so a first chance to double comes after one play or after two, equally often.
-        weights = np.concatenate([np.full(len(rolls), 36.0), np.tile(ROLL_COUNTS, len(rolls))])
-        return cls(invert(np.concatenate([opener, replier.reshape(-1, 5)])), weights, efficiency)
 
     def chance(self, need: int, opponent_needs: int, post_crawford: bool = False, cube: bool = True) -> float:
         """The chance of a player who needs `need` points. One point from the end means the Crawford game, unless
@@ -101,7 +89,7 @@ class EquityTable:
         ]
         return np.array(payoffs), value * _LEVELS[:, None] < np.array([need, opponent_needs])
 
-    def _is_usable(self, score: Score) -> bool:
+    def _is_usable(self, score: AwayScore) -> bool:
         """Tables with few decimals repeat a figure at lopsided scores, where a game would then be for nothing."""
         if score not in self._given:
             return False
@@ -134,4 +122,4 @@ class EquityTable:
         even = np.array([[0.5, gammon, backgammon, gammon, backgammon]], np.float32)
         payoffs, access = self.ladder(need, opponent_needs)
         values = no_double_values(even, self._efficiency, payoffs[None], access[None], np.zeros(1, np.int64), 0)
-        return float(values[0, 0, 0] + 1) / 2
+        return float(at_present_cube(values)[0] + 1) / 2

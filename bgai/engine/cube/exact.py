@@ -1,17 +1,17 @@
-"""The cube model of the last few rolls, which is exact: from a table for money, and otherwise solved as needed."""
+"""The cube model of the last few rolls, which are solved: in a table for money, and otherwise as needed."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from bgai.engine.bearoff import load_tables, running_bearoffs, solver
-from bgai.engine.bearoff.build import CENTRED, EXACT_HOMES
-from bgai.engine.choice import Outcomes
-from bgai.engine.cube.janowski import SEARCH_LEVELS, Flags, Floats
+from bgai.engine.bearoff.build import CENTRED, SOLVED_HOMES
+from bgai.engine.cube.janowski import OTHER_SIDE, PRESENT, ROOT_SIDE, SEARCH_LEVELS, SINGLE, Flags, Floats, Indices
 from bgai.engine.cube.learned import money_equities, money_prices
 from bgai.engine.cube.model import CubeModel, by_cube_state
 from bgai.engine.cube.stakes import Prices
 from bgai.net.evaluator import Evaluation
+from bgai.net.outcomes import Outcomes
 from bgai.rules import Boards
 
 SHORT = 40_000  # positions that a bearoff may lead to, if it is to be solved at a leaf: about 15 ms of work
@@ -20,18 +20,18 @@ _OPEN = 0.45  # beyond six checkers, its winning chance must also be this close 
 
 @dataclass(frozen=True)
 class ExactBearoffs:
-    """Exact in short bearoffs, and for money in all of up to six checkers a side."""
+    """Solved in short bearoffs, and for money in all of up to six checkers a side."""
 
     elsewhere: CubeModel
 
     def __call__(self, boards: Boards, evaluation: Evaluation, prices: Prices) -> Floats:
         values = self.elsewhere(boards, evaluation, prices)
-        make_exact(values, boards, evaluation.outcomes, prices)
+        write_solved(values, boards, evaluation.outcomes, prices)
         return values
 
 
-def make_exact(values: Floats, boards: Boards, outcomes: Outcomes, prices: Prices, long_too: bool = False) -> None:
-    """Write the exact values of bearoffs over those in [N, level, holder] `values`.
+def write_solved(values: Floats, boards: Boards, outcomes: Outcomes, prices: Prices, long_too: bool = False) -> None:
+    """Write the solved values of bearoffs over those in [N, level, holder] `values`.
 
     `long_too` takes in every position of six checkers a side. One may take a second: too much for a search's leaves.
     """
@@ -40,11 +40,11 @@ def make_exact(values: Floats, boards: Boards, outcomes: Outcomes, prices: Price
     rows, homes = running_bearoffs(boards)
     if not len(rows):
         return
-    ladders, small = prices.ladders[rows], homes.max(axis=1) < EXACT_HOMES
+    ladders, small = prices.ladders[rows], homes.max(axis=1) < SOLVED_HOMES
     alive, endless = _alive(prices)[ladders], _as_stored(prices)[ladders]
     if (stored := small & endless).any():
-        exact = load_tables().exact[homes[stored, 0], homes[stored, 1], CENTRED:]
-        values[rows[stored]] = by_cube_state(exact, prices.take(rows[stored]), dead=np.nan)
+        equities = load_tables().solved[homes[stored, 0], homes[stored, 1], CENTRED:]
+        values[rows[stored]] = by_cube_state(equities, prices.take(rows[stored]), dead=np.nan)
     wanted = alive & ~stored & (small | (abs(outcomes[rows, 0] - 0.5) < _OPEN))
     if wanted.any():
         wanted &= (solver.sizes(homes) <= SHORT) | (small & long_too)
@@ -56,25 +56,25 @@ def make_exact(values: Floats, boards: Boards, outcomes: Outcomes, prices: Price
         values[rows[these]] = _solved(homes[these], prices, ladder)
 
 
-def _solved(homes: solver.Indices, prices: Prices, ladder: int) -> Floats:
-    values = solver.no_double_values(homes, prices.payoffs[ladder, :, :, 0], prices.access[ladder], prices.side)
+def _solved(homes: Indices, prices: Prices, ladder: int) -> Floats:
+    values = solver.no_double_values(homes, prices.payoffs[ladder, :, :, SINGLE], prices.access[ladder], prices.side)
     return values[:, :SEARCH_LEVELS].astype(np.float64)
 
 
 def is_solved(boards: Boards, prices: Prices) -> Flags:
-    """[N] where the bearoff tables and `ExactBearoffs` are both exact, so that playing on can add nothing."""
+    """[N] where the bearoff tables and `ExactBearoffs` have both solved it, so that playing on can add nothing."""
     solved, (rows, homes) = np.zeros(len(boards), bool), running_bearoffs(boards)
     if len(rows):
-        small, known = homes.max(axis=1) < EXACT_HOMES, (_as_stored(prices) | ~_alive(prices))[prices.ladders[rows]]
+        small, known = homes.max(axis=1) < SOLVED_HOMES, (_as_stored(prices) | ~_alive(prices))[prices.ladders[rows]]
         solved[rows] = small if known[small].all() else small & (known | (solver.sizes(homes) <= SHORT))
     return solved
 
 
 def _alive(prices: Prices) -> Flags:
-    """For each ladder. With a dead cube, any model is as exact as its outcomes."""
-    return prices.access[:, 0, 0] | prices.access[:, 0, 1]
+    """For each ladder. With a dead cube, any model is as good as its outcomes."""
+    return prices.access[:, PRESENT, ROOT_SIDE] | prices.access[:, PRESENT, OTHER_SIDE]
 
 
 def _as_stored(prices: Prices) -> Flags:
     """The ladders that the table is for: money, with the cube far from its limit."""
-    return _alive(prices) & prices.money & prices.access[:, SEARCH_LEVELS, 0]
+    return _alive(prices) & prices.money & prices.access[:, SEARCH_LEVELS, ROOT_SIDE]

@@ -6,7 +6,8 @@ The two players are sides 0 and 1. Level k is the cube after k more doubles. A l
 - `access[level, side]`: whether that side may double from there. Above level 0 he must also hold the cube.
 
 A node's `values[level, holder]` are its equities for the side on roll in each state that the cube may have reached.
-Level 0 is the cube as it lies at the root, whoever the holder.
+Level 0 is the cube as it lies at the root, whoever the holder. The root's cube decision compares three equities:
+`at_present_cube(values)` for no double, `after_take(values)`, and 1 for a pass.
 """
 
 import numpy as np
@@ -17,6 +18,12 @@ from bgai.rules.simd import maximum, minimum
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
+Indices = NDArray[np.int64]
+
+ROOT_SIDE, OTHER_SIDE = 0, 1  # the player on roll at the root of a search, and his opponent
+PRESENT, DOUBLED = 0, 1  # the first two levels
+SINGLE = 0  # the first of a side's three payoffs
+EITHER_TURNS, HE_TURNS, OPPONENT_TURNS = range(3)  # the columns of efficiencies and of money equities
 
 LADDER_LEVELS = 7  # from a 1-cube to one that is dead in a 64-point match
 SEARCH_LEVELS = 5  # a double at the root, at each of two inner plies and at the leaves
@@ -24,9 +31,19 @@ SEARCH_LEVELS = 5  # a double at the root, at each of two inner plies and at the
 _TINY = 1e-12
 
 
+def at_present_cube(values: Floats) -> Floats:
+    """[N] equities with the cube where it lies at the root."""
+    return values[:, PRESENT, ROOT_SIDE]
+
+
+def after_take(values: Floats) -> Floats:
+    """[N] equities once the root's side has doubled, and the other has taken."""
+    return values[:, DOUBLED, OTHER_SIDE]
+
+
 @inlined
 def may_double(access: Flags, level: int, holder: int, side: int) -> bool:
-    return access[level, side] and (level == 0 or holder == side)
+    return access[level, side] and (level == PRESENT or holder == side)
 
 
 @inlined
@@ -46,7 +63,7 @@ def _cash_points(wins: Floats, payoffs: Floats, access: Flags, cash: Floats) -> 
     """Fill `cash[level, side]`: the winning chance from which a double is passed, or 1 where he cannot double."""
     top = LADDER_LEVELS - 1
     for side in range(2):  # only a money cube is still alive here, and its ladder repeats for ever
-        unit, win, loss = payoffs[top, side, 0], wins[top, side], wins[top, 1 - side]
+        unit, win, loss = payoffs[top, side, SINGLE], wins[top, side], wins[top, 1 - side]
         cash[top, side] = (loss + unit) / (win + loss + unit / 2) if access[top, side] else 1.0
     for level in range(top - 1, -1, -1):
         for side in range(2):
@@ -58,9 +75,9 @@ def _cash_points(wins: Floats, payoffs: Floats, access: Flags, cash: Floats) -> 
                 slope = win + wins[level + 1, taker]
                 if access[level + 1, taker]:
                     slope = maximum(
-                        slope, (win + payoffs[level + 1, taker, 0]) / maximum(cash[level + 1, taker], _TINY)
+                        slope, (win + payoffs[level + 1, taker, SINGLE]) / maximum(cash[level + 1, taker], _TINY)
                     )
-                cash[level, side] -= (win - payoffs[level, side, 0]) / maximum(slope, _TINY)
+                cash[level, side] -= (win - payoffs[level, side, SINGLE]) / maximum(slope, _TINY)
 
 
 @inlined
@@ -89,7 +106,7 @@ def no_double_values(
     efficiency: Floats,
     payoffs: Floats,
     access: Flags,
-    ladders: NDArray[np.int64],
+    ladders: Indices,
     side: int,
 ) -> Floats:
     """[N, SEARCH_LEVELS, 2] values of [N, 5] outcomes if `side`, who is on roll, does not double this turn.
@@ -104,7 +121,7 @@ def no_double_values(
 
 @bare_kernel
 def _fill_values(
-    outcomes: NDArray[np.float32], efficiency: Floats, payoffs: Floats, access: Flags, ladders: NDArray[np.int64],
+    outcomes: NDArray[np.float32], efficiency: Floats, payoffs: Floats, access: Flags, ladders: Indices,
     side: int, wins: Floats, cash: Floats, values: Floats,
 ) -> None:  # fmt: skip
     other = 1 - side
@@ -119,31 +136,26 @@ def _fill_values(
                 left, low, right, high, share = 0.0, loss, 1.0, win, 0.0
                 theirs = may_double(allowed, level, holder, other)
                 if theirs:
-                    left, low, share = 1.0 - cash[level, other], -pays[level, other, 0], efficiency[node, 2]
+                    left, low = 1.0 - cash[level, other], -pays[level, other, SINGLE]
+                    share = efficiency[node, OPPONENT_TURNS]
                 if may_double(allowed, level, holder, side):
-                    right, high, share = cash[level, side], pays[level, side, 0], efficiency[node, 0 if theirs else 1]
+                    right, high = cash[level, side], pays[level, side, SINGLE]
+                    share = efficiency[node, EITHER_TURNS if theirs else HE_TURNS]
                 live = _live_value(chance, loss, left, low, right, high, win)
                 value = dead + share * (live - dead)
-                if theirs and pays[level + 1, side, 0] <= pays[level, side, 0]:
+                if theirs and pays[level + 1, side, SINGLE] <= pays[level, side, SINGLE]:
                     value = minimum(value, maximum(live, low))  # a loss costs him the match anyway: he may double now
                 values[node, level, holder] = value
 
 
-def after_cube_action(values: Floats, payoffs: Floats, access: Flags, ladders: NDArray[np.int64], side: int) -> Floats:
-    """No-double values, raised wherever `side` does better to double and the opponent gives his best answer."""
-    best = values.copy()
-    _raise_by_doubling(values, payoffs, access, ladders, side, best)
-    return best
-
-
 @bare_kernel
-def _raise_by_doubling(
-    values: Floats, payoffs: Floats, access: Flags, ladders: NDArray[np.int64], side: int, best: Floats
+def raise_by_doubling(
+    values: Floats, payoffs: Floats, access: Flags, ladders: Indices, side: int, best: Floats
 ) -> None:
     for node in range(len(values)):
         ladder = ladders[node]
         for level in range(SEARCH_LEVELS - 1):
-            doubled = minimum(values[node, level + 1, 1 - side], payoffs[ladder, level, side, 0])
+            taken, passed = values[node, level + 1, 1 - side], payoffs[ladder, level, side, SINGLE]
             for holder in range(2):
                 if may_double(access[ladder], level, holder, side):
-                    best[node, level, holder] = maximum(values[node, level, holder], doubled)
+                    best[node, level, holder] = maximum(values[node, level, holder], minimum(taken, passed))

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bgai.engine.choice import Outcomes, equity
-from bgai.engine.cube.janowski import Floats
+from bgai.engine.cube.janowski import DOUBLED, Floats, at_present_cube
 from bgai.engine.cube.model import EFFICIENCY, Janowski, by_cube_state, with_efficiency
 from bgai.engine.cube.stakes import Ladder, Prices, Stakes
 from bgai.game.situation import DEFAULT_MAX_CUBE
 from bgai.net.evaluator import Evaluation
+from bgai.net.outcomes import Outcomes, equity
 from bgai.rules import Boards
 
 _CENTRED_MONEY = Stakes(max_cube=DEFAULT_MAX_CUBE, access=(True, True))
@@ -23,7 +23,7 @@ def money_prices(count: int) -> Prices:
 
 def money_equities(values: Floats) -> Floats:
     """[N, 3] per unit of the cube, for a centred one, side 0's and side 1's, from values at `money_prices`."""
-    return np.column_stack([values[:, 0, 0], values[:, 1] / 2])
+    return np.column_stack([at_present_cube(values), values[:, DOUBLED] / 2])
 
 
 def doubt(outcomes: Outcomes) -> Outcomes:

@@ -6,11 +6,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from bgai.engine.choice import Outcomes
 from bgai.engine.cube import janowski
-from bgai.engine.cube.janowski import SEARCH_LEVELS, Flags, Floats, may_double
+from bgai.engine.cube.janowski import SEARCH_LEVELS, Flags, Floats, Indices, may_double
 from bgai.engine.cube.stakes import Prices
 from bgai.net.evaluator import Evaluation
+from bgai.net.outcomes import Outcomes
 from bgai.rules import Boards, has_contact, pip_counts
 from bgai.rules.compiler import bare_kernel
 
@@ -67,18 +67,19 @@ def by_cube_state(equities: NDArray[np.floating], prices: Prices, dead: float) -
 
 
 @bare_kernel
-def _spread(
-    equities: Floats, dead: float, access: Flags, ladders: NDArray[np.int64], side: int, values: Floats
-) -> None:
+def _spread(equities: Floats, dead: float, access: Flags, ladders: Indices, side: int, values: Floats) -> None:
     for node in range(len(values)):
         allowed = access[ladders[node]]
         for level in range(SEARCH_LEVELS):
             for holder in range(2):
                 mine, theirs = may_double(allowed, level, holder, side), may_double(allowed, level, holder, 1 - side)
-                worth = equities[node, 2 if not mine else 0 if theirs else 1] if mine or theirs else dead
+                column = janowski.OPPONENT_TURNS if not mine else janowski.EITHER_TURNS if theirs else janowski.HE_TURNS
+                worth = equities[node, column] if mine or theirs else dead
                 values[node, level, holder] = worth * (1 << level)
 
 
 def after_cube_action(values: Floats, prices: Prices) -> Floats:
-    """The same nodes' equities before the side on roll has decided whether to double."""
-    return janowski.after_cube_action(values, prices.payoffs, prices.access, prices.ladders, prices.side)
+    """No-double values, raised wherever the side on roll does better to double, against the best answer."""
+    best = values.copy()
+    janowski.raise_by_doubling(values, prices.payoffs, prices.access, prices.ladders, prices.side, best)
+    return best

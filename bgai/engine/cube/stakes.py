@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bgai.engine.cube.equity_table import EquityTable
-from bgai.engine.cube.janowski import LADDER_LEVELS, Flags, Floats
+from bgai.engine.cube.janowski import LADDER_LEVELS, OTHER_SIDE, PRESENT, ROOT_SIDE, SINGLE, Flags, Floats
 from bgai.engine.cube.table_files import load_equity_table
 from bgai.game import Situation
 
@@ -46,23 +46,23 @@ class Ladder(NamedTuple):
         """`table` gives the match equity table, by default bgai's own."""
         levels = 2 ** np.arange(LADDER_LEVELS)
         access = np.repeat(stakes.cube * levels[:, None] < stakes.max_cube, 2, axis=1)
-        access[0] &= stakes.access
+        access[PRESENT] &= stakes.access
         if stakes.needs is None:
             payoffs = levels[:, None, None] * np.array([[1.0, 2.0, 3.0]] * 2)
-            weights = _weights(payoffs[0])  # the cube is turned in most games, so gammons keep their price
+            weights = _weights(payoffs[PRESENT])  # the cube is turned in most games, so gammons keep their price
             if stakes.jacoby:
-                payoffs[0] = 1.0
+                payoffs[PRESENT] = 1.0
             return cls(payoffs, access, weights, money=True)
         payoffs, alive = (table or load_equity_table)().ladder(*stakes.needs, stakes.cube, cube=stakes.max_cube > 1)
-        win, loss = payoffs[0, 0, 0], -payoffs[0, 1, 0]
+        win, loss = payoffs[PRESENT, ROOT_SIDE, SINGLE], -payoffs[PRESENT, OTHER_SIDE, SINGLE]
         middle, half = (win + loss) / 2, max((win - loss) / 2, np.finfo(float).tiny)
         payoffs = (payoffs - np.array([[middle], [-middle]])) / half
-        return cls(payoffs, access & alive, _weights(payoffs[0]), False, (middle + 1) / 2, half / 2)
+        return cls(payoffs, access & alive, _weights(payoffs[PRESENT]), False, (middle + 1) / 2, half / 2)
 
 
 def _weights(payoffs: Floats) -> NDArray[np.float32]:
     gammons = np.diff(payoffs, axis=1)
-    return np.column_stack([np.full(2, payoffs[:, 0].sum()), gammons, -gammons[::-1]]).astype(np.float32)
+    return np.column_stack([np.full(2, payoffs[:, SINGLE].sum()), gammons, -gammons[::-1]]).astype(np.float32)
 
 
 class Prices(NamedTuple):

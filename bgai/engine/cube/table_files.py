@@ -6,11 +6,9 @@ from functools import cache
 from pathlib import Path
 from xml.etree import ElementTree
 
-from bgai.engine.cube.equity_table import LONGEST_MATCH, EquityTable, Score
+from bgai.engine.cube.equity_table import LONGEST_MATCH, AwayScore, EquityTable
 from bgai.errors import InputError
 from bgai.files import decode_text
-
-__all__ = ["TABLE_NAMES", "TableChoice", "load_equity_table"]
 
 TABLE_NAMES = ("bgai", "kazaross-xg2")  # the first is the default
 LARGEST_FILE = 1 << 20
@@ -64,7 +62,7 @@ def _parsed(content: bytes) -> ElementTree.Element:
         raise InputError(f"not a match equity table in GNU Backgammon's XML format ({error})") from None
 
 
-def _entries(root: ElementTree.Element) -> dict[Score, float]:
+def _entries(root: ElementTree.Element) -> dict[AwayScore, float]:
     """The trailer's chances. Row i, column j of the main table is the chance at i-away against j-away."""
     main, post_crawford = _rows(root, "pre-crawford-table"), _rows(root, "post-crawford-table")
     for number, row in enumerate(main, 1):

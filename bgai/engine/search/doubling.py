@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bgai.engine.cube.janowski import PRESENT, ROOT_SIDE, after_take, at_present_cube
 from bgai.engine.cube.stakes import Prices
 from bgai.engine.search.judgements import Chances, CubeDecision
 from bgai.engine.search.lookahead import Search
@@ -12,6 +13,7 @@ from bgai.rules import Boards
 
 # A decision that is clear by more than this after 1 or 2 plies is not searched further, when time matters.
 _CLEAR = {1: 0.06, 2: 0.03}
+_DOUBLE_PASS = 1.0  # every ladder is scaled to make it so
 
 
 def decide_cubes(
@@ -21,27 +23,18 @@ def decide_cubes(
     waiting = np.arange(len(situations))
     for ply in range(min(plies, 1) if stop_when_clear else plies, plies + 1):
         outcomes, values = search.values(boards[waiting], prices.take(waiting), ply)
-        available = prices.access[prices.ladders[waiting], 0, 0]
-        rows = zip(waiting.tolist(), values[:, :2, 1].tolist(), outcomes.tolist(), available.tolist(), strict=True)
-        for index, (no_double, double_take), chances, has_cube in rows:
+        no_double, double_take = at_present_cube(values).tolist(), after_take(values).tolist()
+        access = prices.access[prices.ladders[waiting], PRESENT, ROOT_SIDE].tolist()
+        for row, index in enumerate(waiting.tolist()):
             now = situations[index]
+            available = access[row] and not now.opening and not now.position.result
+            chances = Chances(*outcomes[row].tolist())
             decisions[index] = CubeDecision(
-                no_double,
-                double_take,
-                1.0,
-                Chances(*chances),
-                has_cube and _may_act(now),
-                now.owns_cube,
-                now.beavers,
-                ply,
+                no_double[row], double_take[row], _DOUBLE_PASS, chances, available, now.owns_cube, now.beavers, ply
             )
         margins = [margin(decisions[index], situations[index]) for index in waiting.tolist()]
         waiting = waiting[np.array(margins) < _CLEAR.get(ply, 0)]
     return list(decisions.values())
-
-
-def _may_act(situation: Situation) -> bool:
-    return not situation.opening and not situation.position.result
 
 
 def margin(decision: CubeDecision, situation: Situation) -> float:

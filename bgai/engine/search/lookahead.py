@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from bgai.engine.bearoff import WithTables
 from bgai.engine.bearoff.build import find_bearoffs
 from bgai.engine.choice import WIDE, Shortlist, best_plays_evaluated, with_every_roll
-from bgai.engine.cube.exact import ExactBearoffs, make_exact
-from bgai.engine.cube.janowski import SEARCH_LEVELS, Floats
+from bgai.engine.cube.exact import ExactBearoffs, write_solved
+from bgai.engine.cube.janowski import SEARCH_LEVELS, Floats, at_present_cube
 from bgai.engine.cube.learned import LearnedCube
 from bgai.engine.cube.model import CubeModel, Janowski, after_cube_action
 from bgai.engine.cube.stakes import Prices
@@ -92,14 +92,14 @@ class Search:
     def values(self, boards: Boards, prices: Prices, plies: int) -> Values:
         found = self._values(boards, prices, plies)
         if self.exact_roots and self.knows_endings:
-            make_exact(found.no_double, boards, found.outcomes, prices, long_too=True)
+            write_solved(found.no_double, boards, found.outcomes, prices, long_too=True)
         return found
 
     def after_play(self, after: Boards, prices: Prices, plies: int) -> tuple[Outcomes, Floats]:
         """[N, 5] outcomes and [N] equities for the side that has just played, whose `prices` these are."""
         turned = prices.turned()
         outcomes, no_double = self.values(after, turned, plies)
-        return invert(outcomes), -after_cube_action(no_double, turned)[:, 0, 0]
+        return invert(outcomes), -at_present_cube(after_cube_action(no_double, turned))
 
     def after_rolls(self, boards: Boards, prices: Prices, plies: int = 0) -> tuple[Outcomes, Floats]:
         """[N, 21, 5] outcomes and [N, 21] equities of the side on roll, after his best 0-ply play of each roll."""
@@ -112,7 +112,7 @@ class Search:
             rows = (len(ROLLS) * inverse[:, None] + np.arange(len(ROLLS))).ravel()
             replies, values = self._children(after[rows], mover.take(rows), priced, plies + 1)
             outcomes[batch] = invert(replies).reshape(-1, len(ROLLS), 5)
-            equities[batch] = -values[:, 0, 0].reshape(-1, len(ROLLS))
+            equities[batch] = -at_present_cube(values).reshape(-1, len(ROLLS))
         return outcomes, equities
 
     def _mean_outcomes(self, boards: Boards, plies: int) -> Outcomes:

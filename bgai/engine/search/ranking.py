@@ -7,16 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bgai.engine.bearoff.build import find_bearoffs
-from bgai.engine.choice import Outcomes, best_of, candidates, equity
-from bgai.engine.cube.janowski import Floats
+from bgai.engine.choice import best_of, candidates
+from bgai.engine.cube.janowski import Floats, Indices
 from bgai.engine.cube.stakes import Prices
 from bgai.engine.effort import FAST, Keep, MoveFilter
 from bgai.engine.search.decided import ROUNDING, natural_best, race_noise, work_left
 from bgai.engine.search.lookahead import BATCH, Search
+from bgai.net.outcomes import Outcomes, equity
 from bgai.rules import Boards, Offsets, Rolls, has_contact
 from bgai.rules.board import any_race
-
-Indices = NDArray[np.int64]
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from bgai.engine.bot import Bot, Chances, CubeDecision
-from bgai.engine.choice import Outcomes
-from bgai.engine.cube.janowski import Floats
+from bgai.engine.cube.janowski import Floats, after_take, at_present_cube
 from bgai.engine.cube.model import EFFICIENCY, with_efficiency
 from bgai.engine.cube.stakes import Prices
 from bgai.game import Situation
+from bgai.net.outcomes import Outcomes
 
 _WINS = np.linspace(0, 1, 1001)
 _GAMMONLESS = Chances(0.5, 0, 0, 0, 0)
@@ -88,7 +88,8 @@ def _with_any_wins(chances: Chances) -> Outcomes:
 def _equities(outcomes: Outcomes, prices: Prices, efficiency: Floats | float) -> Floats:
     """[2, N] no double, and double/take."""
     shares = efficiency * np.ones((len(outcomes), 3))
-    return with_efficiency(outcomes, shares, prices.take(np.zeros(len(outcomes), np.int64)))[:, :2, 1].T
+    values = with_efficiency(outcomes, shares, prices.take(np.zeros(len(outcomes), np.int64)))
+    return np.array([at_present_cube(values), after_take(values)])
 
 
 def _bent_through(curve: Floats, win: float, equity: float) -> Floats:

@@ -36,9 +36,9 @@ def test_the_second_use_reads_the_cache(tmp_path, builds):
         lambda content: b"",
         lambda content: content[:-4],
         lambda content: content[:9_000_000] + bytes([content[9_000_000] ^ 1]) + content[9_000_001:],
-        lambda content: content[:8] + b"\2" + content[9:],
+        lambda content: content.replace(b"(54264, 32)", b"(14264, 32)"),
     ],
-    ids=["empty", "truncated", "one bit", "another version"],
+    ids=["empty", "truncated", "one bit", "a smaller shape"],
 )
 def test_a_damaged_cache_is_replaced(tmp_path, builds, damage):
     path = tmp_path / FILE_NAME

@@ -2,10 +2,11 @@ from functools import cache
 
 import numpy as np
 import pytest
+from engine_examples import mean_rolls
 from slow_rules import random_boards, slow_plays
 
 from bgai.arena.opponents.gnubg import Gnubg, cube_equities, find_gnubg
-from bgai.engine.bearoff import exact_cube, load_tables, mean_rolls, with_bearoffs
+from bgai.engine.bearoff import exact_cube, load_tables, with_bearoffs
 from bgai.engine.bearoff.build import HOMES, find_bearoffs, home_boards
 from bgai.game import Position, Situation
 from bgai.rules import ROLL_COUNTS, ROLLS, START, checkers_off, results

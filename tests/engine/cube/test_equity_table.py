@@ -7,10 +7,13 @@ from engine_examples import shipped_bot
 
 from bgai import Bot, Position, Situation
 from bgai.arena.opponents.gnubg import find_gnubg, run_script
+from bgai.engine.choice import choose, expand
 from bgai.engine.cube import table_files
 from bgai.engine.cube.equity_table import EquityTable
 from bgai.engine.cube.table_files import load_equity_table
 from bgai.errors import InputError
+from bgai.net.outcomes import invert
+from bgai.rules import ROLL_COUNTS, ROLLS, START
 
 SMALL = """<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE met PUBLIC "-//GNU Backgammon//DTD Match Equity Tables//EN" "met.dtd">
@@ -74,7 +77,12 @@ def test_our_table_is_close_to_one_made_by_other_programs_rollouts():
 
 def test_the_model_that_extends_a_table_has_the_shipped_nets_view_of_the_opening():
     bot = shipped_bot()
-    from_net = EquityTable.from_evaluator(bot.evaluator, bot.pruner, 0.76)
+    rolls = ROLLS[ROLL_COUNTS == 2]
+    after, opener = choose(bot.evaluator, np.tile(START, (len(rolls), 1)), rolls, bot.pruner)
+    replier = expand(bot.evaluator, after, bot.pruner)[1].reshape(-1, 5)
+    # Either player may start, so a first chance to double comes after one play or after two, equally often.
+    weights = np.concatenate([np.full(len(rolls), 36.0), np.tile(ROLL_COUNTS, len(rolls))])
+    from_net = EquityTable(invert(np.concatenate([opener, replier])), weights, 0.76)
     assert grid(EquityTable.from_entries("model", {}), 9) == pytest.approx(grid(from_net, 9), abs=0.004)
 
 

@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
-from engine_examples import by_race_and_blots, game_boards, home, shipped_bot
+from engine_examples import by_race_and_blots, game_boards, home, mean_rolls, shipped_bot
 
 from bgai import Bot, Position, Situation
 from bgai.engine import effort
-from bgai.engine.bearoff import mean_rolls
 from bgai.engine.choice import equity
 from bgai.engine.cube.stakes import Prices
 from bgai.engine.search import ranking
