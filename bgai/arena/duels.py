@@ -9,7 +9,7 @@ from bgai.arena.agents import Agent, CubePlayer, Judge, Progress
 from bgai.arena.bot_agent import BotAgent
 from bgai.arena.contests import Contest, as_session, cubeful_values, cubeless_values
 from bgai.arena.games import checked_starts
-from bgai.arena.results import Adjusted, DuelResult, Estimate, MatchesResult, Score
+from bgai.arena.results import Adjusted, DuelResult, Estimate, MatchesResult, RawResult
 from bgai.arena.schedule import pairs_per_batch, play_pairs
 from bgai.engine.effort import MAX_JUDGE_PLIES
 from bgai.errors import InputError
@@ -115,4 +115,4 @@ def _for_money(
         win_rate = Estimate.of_mean((played.won > 0) - played.winning_luck) if contest.plain else None
         adjusted = Adjusted(Estimate.of_mean(played.lead), win_rate)
     record = as_session(contest.rules, played.matches) if contest.keep else None
-    return DuelResult(played.won.size, Score.of(played.levels, played.won), adjusted, verdict, record)
+    return DuelResult(played.won.size, RawResult.of(played.levels, played.won), adjusted, verdict, record)

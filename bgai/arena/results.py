@@ -14,7 +14,7 @@ Pairs = NDArray[Any]  # [pairs, 2]: the first player's result in the game he sta
 
 
 @dataclass(frozen=True)
-class Score:
+class RawResult:
     """The first player's results as shares of all games. Wins include gammons, and gammons include backgammons."""
 
     win_rate: Estimate
@@ -26,7 +26,7 @@ class Score:
     points_per_game: Estimate
 
     @classmethod
-    def of(cls, levels: Pairs, points: Pairs) -> "Score":
+    def of(cls, levels: Pairs, points: Pairs) -> "RawResult":
         """`levels` are ±1, 2 or 3, and `points` are those times the cube."""
         win, gammon, backgammon = (Estimate.of_rate(levels >= level) for level in (1, 2, 3))
         losses = [Estimate.of_rate(levels <= -level) for level in (1, 2, 3)]
@@ -55,7 +55,7 @@ class DuelResult:
     """Money games from the first player's side. `record` holds the games, if they were kept."""
 
     games: int
-    raw: Score
+    raw: RawResult
     adjusted: Adjusted | None = None
     verdict: Verdict | None = None
     record: Match | None = field(default=None, repr=False, compare=False)

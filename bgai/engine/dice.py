@@ -5,8 +5,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from bgai.errors import InputError
 
-__all__ = ["DiceStreams"]
-
 _THROWS = np.array([(first, second) for first in range(1, 7) for second in range(1, 7)], np.int8)
 _OPENING_THROWS = _THROWS[_THROWS[:, 0] != _THROWS[:, 1]]
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)

@@ -7,13 +7,12 @@ from rich.text import Text
 
 from bgai.cli.hint.studies import grid_text, play_text, points_lines, rolls_text
 from bgai.engine.bot import Bot, Chances, CubeDecision, Effort, RankedPlay
+from bgai.engine.search.judgements import Advice
 from bgai.engine.study import CubePoints, RollMap, ScoreGrid, by_score, cube_points, roll_map
 from bgai.game import Situation
 from bgai.game.dice import Dice, format_dice
 
 SHOWN_PLAYS = 8
-
-Advice = list[RankedPlay] | CubeDecision
 
 _CHANCES_HEADING = "".join(f"{heading:>7}" for heading in ("Win", "W gam", "W bg", "L gam", "L bg"))
 

@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from bgai.errors import InputError
 from bgai.game import Play
 
+OPTION_DIGITS = 5
 _ROUNDING = 1e-6
 
 
@@ -23,6 +24,23 @@ class Chances(NamedTuple):
     def equity(self) -> float:
         """Cubeless points a game."""
         return 2 * self.win - 1 + self.win_gammon + self.win_backgammon - self.lose_gammon - self.lose_backgammon
+
+    def inverted(self) -> "Chances":
+        """The opponent's."""
+        return Chances(1 - self.win, self.lose_gammon, self.lose_backgammon, self.win_gammon, self.win_backgammon)
+
+
+class Option(TypedDict):
+    """A ranked play or a cube action, from its maker's side, as the JSON that reviews print and store."""
+
+    label: str
+    equity: float
+    loss: float
+    made: bool
+    outcomes: list[float]  # in the order of `Chances`
+    plies: int
+    games: NotRequired[int]  # if it was rolled out
+    error: NotRequired[float]  # the standard error of that rollout
 
 
 @dataclass(frozen=True)
@@ -50,6 +68,9 @@ class RankedPlay:
             **figures,
             "probabilities": self.outcomes._asdict(),
         }
+
+    def to_option(self, made: bool) -> Option:
+        return _option(self, str(self.play) or "Cannot move", self.equity, self.loss, made, self.outcomes)
 
 
 @dataclass(frozen=True)
@@ -123,6 +144,34 @@ class CubeDecision:
         if action in answers:
             return max(answers[action] - self.doubled, 0.0)
         raise InputError(f"a cube action is one of {', '.join(offers | answers)}, not {action!r}")
+
+    def to_options(self, made: str) -> list[Option]:
+        """The choices of whoever `made` one of the actions of `loss_of`, best first."""
+        if made in ("roll", "double"):
+            word, outcomes = "redouble" if self.redouble else "double", self.outcomes
+            choices = [("roll", f"No {word}", self.no_double), ("double", word.capitalize(), self.doubled)]
+        else:
+            outcomes = self.outcomes.inverted()
+            choices = [("take", "Take", -self.double_take), ("drop", "Pass", -self.double_pass)]
+            choices += [("beaver", "Beaver", -2 * self.double_take)] if self.beavers or made == "beaver" else []
+        options = [
+            _option(self, label, equity, self.loss_of(action), action == made, outcomes)
+            for action, label, equity in choices
+        ]
+        return sorted(options, key=lambda option: (option["loss"], not option["made"]))
+
+
+Advice = list[RankedPlay] | CubeDecision  # with dice, and without
+
+
+def _option(
+    by: RankedPlay | CubeDecision, label: str, equity: float, loss: float, made: bool, outcomes: Chances
+) -> Option:
+    equity, loss, error, *chances = (round(figure, OPTION_DIGITS) for figure in (equity, loss, by.error, *outcomes))
+    option = Option(label=label, equity=equity, loss=loss, made=made, outcomes=chances, plies=by.plies)
+    if by.games:
+        option["games"], option["error"] = by.games, error
+    return option
 
 
 def _depth(plies: int, games: int) -> str:

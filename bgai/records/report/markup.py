@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from html import escape
 
+from bgai.engine.search.judgements import Option
 from bgai.game import Situation
 from bgai.game.drawings.svg import board_svg
 from bgai.records.report import wording
-from bgai.records.review.shapes import Option, ReviewedDecision
+from bgai.records.review.shapes import ReviewedDecision
 
 ARROWS = "Green arrows show the best play, dashed red ones the play made."
 

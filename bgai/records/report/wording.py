@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator
 
+from bgai.engine.search.judgements import Option
 from bgai.records.identity import shown_name
 from bgai.records.review.shapes import (
     Example,
     GameReview,
-    Option,
     Period,
     PlainEstimate,
     PositionReview,

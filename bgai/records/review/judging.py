@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
-from bgai.engine.bot import Bot, Chances, CubeDecision, RankedPlay
+from bgai.engine.bot import Bot, CubeDecision, RankedPlay
 from bgai.engine.effort import Effort
+from bgai.engine.search.judgements import OPTION_DIGITS, Option
 from bgai.errors import InputError
 from bgai.game import Action, Play, Situation
-from bgai.records.review.shapes import CHOICE_OF, CUBE_ACTIONS, CubeChoice, CubeEquities, Decision, Option
+from bgai.records.review.shapes import CHOICE_OF, CUBE_ACTIONS, CubeChoice, CubeEquities, Decision
 from bgai.records.review.totals import grade
 
 Made = Play | CubeChoice
 
 _PLAYS_SHOWN = 5
-_DIGITS = 5
 _TRIVIAL = 0.001  # a choice that matters less than this is no decision
 _DEPTH_NOISE = 0.01  # what may separate equal plays that were searched to different depths
 _SUSPECT = 0.02
@@ -77,23 +77,6 @@ def _cube_decisions(bot: Bot, choices: Sequence[tuple[Situation, CubeChoice]], e
     return [decisions[now] for now in before]
 
 
-def _option(
-    label: str, equity: float, loss: float, made: bool, outcomes: Chances, by: RankedPlay | CubeDecision
-) -> Option:
-    chances = [round(chance, _DIGITS) for chance in outcomes]
-    option = Option(
-        label=label,
-        equity=round(equity, _DIGITS),
-        loss=round(loss, _DIGITS),
-        made=made,
-        outcomes=chances,
-        plies=by.plies,
-    )
-    if by.games:
-        option["games"], option["error"] = by.games, round(by.error, _DIGITS)
-    return option
-
-
 def _decision(situation: Situation, player: int, options: list[Option], matters: bool) -> Decision:
     made = next(option for option in options if option["made"])
     return Decision(
@@ -117,35 +100,23 @@ def _play_decision(situation: Situation, made: Play, ranked: list[RankedPlay]) -
     listed = [each for each in ranked if (each.plies, bool(each.games)) == (ranked[0].plies, bool(ranked[0].games))]
     for each in ranked[len(listed) : _PLAYS_SHOWN]:
         listed += [each] if each.equity < listed[-1].equity else []
-    options = [
-        _option(str(each.play) or "Cannot move", each.equity, each.loss, each.play == made, each.outcomes, each)
-        for place, each in enumerate(listed)
-        if place < _PLAYS_SHOWN or each.play == made
-    ]
+    shown = [each for place, each in enumerate(listed) if place < _PLAYS_SHOWN or each.play == made]
+    options = [each.to_option(made=each.play == made) for each in shown]
     matters = any(each.loss >= (_TRIVIAL if each.plies == ranked[0].plies else _DEPTH_NOISE) for each in ranked)
     return _decision(situation, situation.on_roll, options, matters)
 
 
 def _cube_choice(situation: Situation, made: CubeChoice, cube: CubeDecision) -> Decision:
     if made in ("no_double", "double"):
-        player, outcomes, matters = situation.on_roll, cube.outcomes, _doubling_matters(cube)
-        word = "redouble" if cube.redouble else "double"
-        choices = [("no_double", f"No {word}", cube.no_double), ("double", word.capitalize(), cube.doubled)]
+        player, matters = situation.on_roll, _doubling_matters(cube)
     else:
-        win, gammon, backgammon, lose_gammon, lose_backgammon = cube.outcomes
-        player, outcomes = 1 - situation.on_roll, Chances(1 - win, lose_gammon, lose_backgammon, gammon, backgammon)
-        matters = abs(cube.double_take - cube.double_pass) >= _TRIVIAL
-        choices = [("take", "Take", -cube.double_take), ("pass", "Pass", -cube.double_pass)]
-        choices += [("beaver", "Beaver", -2 * cube.double_take)] if cube.beavers or made == "beaver" else []
-    losses = {kind: cube.loss_of(action) for kind, action in CUBE_ACTIONS.items()}
-    options = [_option(label, value, losses[kind], kind == made, outcomes, cube) for kind, label, value in choices]
-    options.sort(key=lambda option: (option["loss"], not option["made"]))
-    decision = _decision(situation, player, options, matters)
+        player, matters = 1 - situation.on_roll, abs(cube.double_take - cube.double_pass) >= _TRIVIAL
+    decision = _decision(situation, player, cube.to_options(CUBE_ACTIONS[made]), matters)
     decision["kind"], decision["dice"] = made, None
     decision["cube"] = CubeEquities(
-        no_double=round(cube.no_double, _DIGITS),
-        double_take=round(cube.double_take, _DIGITS),
-        double_pass=round(cube.double_pass, _DIGITS),
+        no_double=round(cube.no_double, OPTION_DIGITS),
+        double_take=round(cube.double_take, OPTION_DIGITS),
+        double_pass=round(cube.double_pass, OPTION_DIGITS),
         verdict=cube.verdict,
     )
     return decision

@@ -5,6 +5,8 @@ Equities and errors are cubeful and per unit of the cube; in a match they are on
 
 from typing import Literal, NotRequired, TypedDict, cast
 
+from bgai.engine.search.judgements import Option
+
 REVIEW_VERSION = 1
 
 Grade = Literal["doubtful", "bad", "very bad"]
@@ -13,19 +15,6 @@ CubeChoice = Literal["no_double", "double", "take", "pass", "beaver"]
 # Each choice, and the kind of action that makes it.
 CUBE_ACTIONS = {"no_double": "roll", "double": "double", "take": "take", "pass": "drop", "beaver": "beaver"}
 CHOICE_OF = {kind: cast(CubeChoice, choice) for choice, kind in CUBE_ACTIONS.items()}
-
-
-class Option(TypedDict):
-    """One thing that the player could have done, from that player's side."""
-
-    label: str
-    equity: float
-    loss: float
-    made: bool
-    outcomes: list[float]  # win, win gammon, win backgammon, lose gammon, lose backgammon
-    plies: int
-    games: NotRequired[int]  # if it was rolled out
-    error: NotRequired[float]  # the standard error of that rollout
 
 
 class CubeEquities(TypedDict):

@@ -1,9 +1,7 @@
 """Advice: what the engine thinks of a position or of a decision, with plays to draw and reasons to read."""
 
-import numpy as np
-
 from bgai.engine.bot import Bot, Chances, CubeDecision, RankedPlay
-from bgai.engine.choice import invert
+from bgai.engine.search.judgements import Advice
 from bgai.engine.study import cube_points
 from bgai.engine.study.reasons import Candidate, cube_reasons, play_reasons
 from bgai.errors import InputError
@@ -14,8 +12,6 @@ from bgai.records.review.shapes import CUBE_ACTIONS, CubeChoice, Decision
 from bgai.records.review.totals import grade
 from bgai.web.http.views import position_view, steps_view
 from bgai.web.storage.store import Json
-
-Answer = list[RankedPlay] | CubeDecision
 
 PLIES = 2  # of the tutor, reviews and drills
 CUBE_CHOICES: dict[str, CubeChoice] = {
@@ -41,7 +37,7 @@ def analysis(bot: Bot, situation: Situation, plies: int, most: int) -> Json:
     return advice(bot, situation, answer, most) | {"plies": plies}
 
 
-def advice(bot: Bot, situation: Situation, answer: Answer, most: int, made: Made | None = None) -> Json:
+def advice(bot: Bot, situation: Situation, answer: Advice, most: int, made: Made | None = None) -> Json:
     """The bot's answer as the API shows it. What was `made`, if anything, is judged by it."""
     shown: Json = {"position": position_view(situation), "options": [], "cube": None}
     if isinstance(answer, CubeDecision):
@@ -51,8 +47,8 @@ def advice(bot: Bot, situation: Situation, answer: Answer, most: int, made: Made
         shown |= _plays(answer, most, made)
         error = next((each.loss for each in answer if each.play == made), None)
     if error is not None:
-        shown |= {"made": str(made).replace("_", " ").capitalize() if isinstance(made, str) else str(made)}
-        shown |= {"error": error, "grade": grade(error)}
+        label = made.replace("_", " ").capitalize() if isinstance(made, str) else str(made)
+        shown |= {"made": label, "error": error, "grade": grade(error)}
     return shown
 
 
@@ -72,7 +68,7 @@ def _plays(ranked: list[RankedPlay], most: int, made: Made | None) -> Json:
 
 def _cube(bot: Bot, situation: Situation, decision: CubeDecision) -> Json:
     cube = decision.to_dict()
-    chances = Chances(*invert(np.array([decision.outcomes]))[0].tolist()) if situation.doubled else decision.outcomes
+    chances = decision.outcomes.inverted() if situation.doubled else decision.outcomes
     return {
         "cube": cube,
         "cube_points": cube_points(bot, situation.replace(doubled=False), decision).to_dict(),
