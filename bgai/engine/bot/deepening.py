@@ -35,8 +35,11 @@ class Deepening:
         deadline = time.monotonic() + effort.seconds if effort.seconds else math.inf
         exact_roots = (effort.seconds or math.inf) >= _LONGEST_SOLVE
         self._search = replace(search, threads=thread_count(), deadline=deadline, exact_roots=exact_roots)
-        self._games = 0 if exact_roots and len(exact_cube(situation.position.board[None])[0]) else effort.games
-        self._ladders, self._situation, self._effort = ladders, situation, effort
+        solved = search.knows_endings and exact_roots and len(exact_cube(situation.position.board[None])[0])
+        self._games = 0 if solved else effort.games
+        self._ladders = ladders
+        self._situation = situation
+        self._effort = effort
 
     def plays(
         self, rank: Callable[[Search, int], list[RankedPlay]], move_filter: MoveFilter, include: Sequence[Play]

@@ -97,7 +97,8 @@ def extending(
 def _going_on(bot: BotLike, rollout: Rollout) -> Generator[Rollout, None, None]:
     settings, ledger = rollout.settings, copy.deepcopy(rollout.ledger)
     workers = worker_count(settings.workers)
-    load_tables()
+    if bot.search.knows_endings:
+        load_tables()  # here, or every worker might build them
     now = settings.applied_to(rollout.situation)
     playouts = Playouts(bot.search, bot.ladder, now, ledger.starts, settings.plies, settings.seed)
     tasks = list(_tasks(list(_batches(ledger.played, settings)), workers))

@@ -118,7 +118,8 @@ class Playouts:
         """Which games end here, the roll or the answer to a double in the others, and every game's value."""
         boards, cubes = state.boards, self._cubes(state)
         prices = self._sides[side].prices.take(cubes)
-        over, acts = _known(boards, prices), np.full(len(boards), Act.ROLL)
+        over = _known(boards, prices) if search.knows_endings else results(boards) != 0
+        acts = np.full(len(boards), Act.ROLL)
         outcomes, values = search.values(boards, prices, 0)
         equities = (after_cube_action(values, prices) if may_double else values)[:, 0, 0]
         tempted = np.minimum(values[:, 1, 1 - prices.side], 1) > values[:, 0, 0] - _NEAR_A_DOUBLE

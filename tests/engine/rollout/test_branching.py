@@ -9,7 +9,6 @@ from bgai.engine.rollout.branching import Branches
 from bgai.engine.rollout.games import Playouts, StartingPoint
 from bgai.engine.search.lookahead import Search
 from bgai.net.evaluator import as_evaluator
-from bgai.rules import results
 
 
 def test_branches_keep_their_expected_weight_and_never_share_dice():
@@ -41,9 +40,8 @@ def test_a_wrong_evaluator_leaves_the_mean_true_and_the_error_honest(monkeypatch
 
     weights, rebalanced = set(), Branches.rebalanced
     monkeypatch.setattr(Branches, "rebalanced", counted)
-    monkeypatch.setattr("bgai.engine.rollout.games._known", lambda boards, _: results(boards) != 0)
     position, win = lone_checker_race(pips[0] // 2, pips[1] // 2)
-    search, start = Search(as_evaluator(cocksure)), StartingPoint(position.board)
+    search, start = Search(as_evaluator(cocksure), knows_endings=False), StartingPoint(position.board)
     playouts = Playouts(search, Ladder.of, Situation(position, max_cube=1), [start], 0, 5)
     _, plain, luck = playouts.play([0], range(60 * 108))
     rollouts = (plain - luck)[0, :, 0].reshape(60, 108)
