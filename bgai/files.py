@@ -1,18 +1,16 @@
 """What bgai needs of the machine: folders, safe writes, text, and cores."""
 
 import io
-import math
+import json
 import os
 import shutil
 import uuid
 from pathlib import Path
 from typing import IO
 
-import charset_normalizer
 import platformdirs
 
 PARTIAL_SUFFIX = ".partial"
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def data_folder() -> Path:
@@ -45,10 +43,13 @@ def write_atomically(path: Path, content: bytes | IO[bytes]) -> None:
 
 
 def decode_text(content: bytes) -> str:
-    """UTF-8, UTF-16 with a byte-order mark, or cp1252, with its line ends made `\\n`."""
-    found = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf).best()
-    text = io.TextIOWrapper(io.BytesIO(content), found.encoding if found else "cp1252", "replace").read()
-    return text.removeprefix("\ufeff")
+    """UTF-8 or UTF-16, or else cp1252, with its line ends made `\\n`."""
+    encoding = json.detect_encoding(content)  # by the first four bytes
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError:
+        text = content.decode("cp1252" if encoding == "utf-8" else encoding, "replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def shipped_folder(name: str) -> Path:

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from bgai.engine.bot import Bot
 from bgai.game import Situation
-from bgai.web.http.requests import Answer, NewDrill
+from bgai.web.http.requests import DrillAnswer, NewDrill
 from bgai.web.http.views import position_view, turn_view
 from bgai.web.play import tutor
 from bgai.web.storage.store import Json, Store, timestamp
@@ -33,7 +33,7 @@ class Drills:
         situation = Situation.from_id(drill["position"])
         return drill | {"position": position_view(situation), "turn": turn_view(situation)}
 
-    def answer(self, number: int, answer: Answer) -> Json:
+    def answer(self, number: int, answer: DrillAnswer) -> Json:
         """Any choice that is not even doubtful is right."""
         drill = self._store.drill(number)
         situation = Situation.from_id(drill["position"])

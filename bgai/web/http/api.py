@@ -17,8 +17,8 @@ from bgai.web.drills import Drills
 from bgai.web.http.guards import Gate
 from bgai.web.http.long_work import rolling, searching, streamed
 from bgai.web.http.requests import (
-    Answer,
     DeepQuestion,
+    DrillAnswer,
     Move,
     NewDrill,
     NewMatch,
@@ -190,7 +190,7 @@ def _study_routes(router: APIRouter, store: Store, reviews: Reviews, drills: Dri
         return JSONResponse(drills.shown(number))
 
     @router.post("/drills/{number}/answer")
-    def answer_drill(number: Number, answer: Answer) -> Response:
+    def answer_drill(number: Number, answer: DrillAnswer) -> Response:
         with searches.entered():
             return JSONResponse(drills.answer(number, answer))
 

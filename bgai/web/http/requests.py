@@ -178,7 +178,7 @@ class NewDrill(Place):
     error: float = Field(ge=0, le=100)
 
 
-class Answer(Body):
+class DrillAnswer(Body):
     version: Version
     made: Text
 

@@ -116,6 +116,10 @@ def test_names_keep_their_letters(name, encoding):
     assert read_match(CLUB_TEXT.replace("Zoë Lee", name).encode(encoding)).match.names[0] == name
 
 
+def test_utf_8_is_never_taken_for_cp1252():
+    assert read_match(f"{CLUB_TEXT.rstrip()} 梗净凳啡\n".encode()).match.names[0] == "Zoë Lee"
+
+
 @pytest.mark.parametrize(("name", "encoding"), [("Иван Петров", "cp1251"), ("望月正行", "shift_jis")])
 def test_another_encoding_spoils_only_the_names(name, encoding):
     record = read_match(CLUB_TEXT.replace("Zoë Lee", name).encode(encoding))
