@@ -1,10 +1,13 @@
 """Training's speed on one core, and where the time goes, learning in int16 and in float32.
 
-The net is the `quick` config's. Matrix multiplication is timed between the rounds, as a measure of the machine.
+The net is the `quick` config's.
 """
 
 import argparse
 import time
+from collections import Counter
+from dataclasses import replace
+from functools import partial
 
 import torch
 
@@ -12,35 +15,40 @@ from bgai.net import load_net
 from bgai.training.run.machine import tune_process
 from bgai.training.run.team import Team
 from bgai.training.settings import load_settings
+from bgai.training.stages import exact_stage, td_stage
 from bgai.training.trainer import Trainer
 
-PARTS = ("play", "prune", "label", "learn")
 SETTLING_ROUNDS = 100  # until the games have their usual length and the pruning net works
 
 
-def matmul_gflops(left=torch.randn(2048, 384), right=torch.randn(384, 256)):  # noqa: B008
-    start = time.perf_counter()
-    left @ right
-    return 2 * left.numel() * right.shape[1] / (time.perf_counter() - start) / 1e9
+class Stopwatch(Counter):
+    def timing(self, part, function):
+        def timed(*arguments):
+            start = time.perf_counter()
+            result = function(*arguments)
+            self[part] += time.perf_counter() - start
+            return result
+
+        return timed
 
 
-def measure(variants, learned, stage, rounds):
+def measure(variants, learned, make_stage, rounds):
     """The variants take turns, round by round."""
     trainers = [Trainer(settings, Team(), torch.device("cpu")) for settings in variants]
-    for trainer in trainers:
+    watches, games = [Stopwatch() for _ in variants], [0] * len(variants)
+    for trainer, watch in zip(trainers, watches, strict=True):
         trainer.restore(learned)
-        trainer.round(0, stage, 5e-4, prune=True)
-        trainer.seconds_in.clear()
-    games, speeds = [0] * len(trainers), []
+        trainer.round(0, make_stage(trainer.settings), 5e-4, prune=True)
+        trainer.learner.fit = watch.timing("learn", trainer.learner.fit)
     for number in range(rounds):
-        for i, trainer in enumerate(trainers):
-            games[i] += trainer.round(number + 1, stage, 5e-4, prune=True).games
-        speeds.append(matmul_gflops())
-    for trainer, count in zip(trainers, games, strict=True):
-        seconds = sum(trainer.seconds_in.values())
-        shares = " | ".join(f"{trainer.seconds_in[part] / seconds:.0%}" for part in PARTS)
-        print(f"| {stage} | {trainer.settings.precision} | {count / seconds:.0f} | {shares} |", end=" ")
-        print(f"{trainer.seconds_in['learn'] / rounds:.2f} | {sum(speeds) / rounds:.0f} |", flush=True)
+        for i, (trainer, watch) in enumerate(zip(trainers, watches, strict=True)):
+            stage = make_stage(trainer.settings)
+            stage = replace(stage, targets=watch.timing("label", stage.targets))
+            games[i] += watch.timing("all", partial(trainer.round, prune=True))(number + 1, stage, 5e-4).games
+    for trainer, watch, count in zip(trainers, watches, games, strict=True):
+        parts = (watch["all"] - watch["label"] - watch["learn"], watch["label"], watch["learn"])
+        shares = " | ".join(f"{seconds / watch['all']:.0%}" for seconds in parts)
+        print(f"| {stage.title} | {trainer.settings.precision} | {count / watch['all']:.0f} | {shares} |", flush=True)
 
 
 def main():
@@ -58,13 +66,15 @@ def main():
     if options.shipped:
         trainer.learner.adopt(load_net().weights)
     for number in range(SETTLING_ROUNDS // (10 if options.shipped else 1)):
-        trainer.round(number, "td", 1e-5 if options.shipped else variants[0].td_rate, prune=number > 20)
+        trainer.round(
+            number, td_stage(variants[0]), 1e-5 if options.shipped else variants[0].td_rate, prune=number > 20
+        )
     learned = trainer.state()
-    print(f"| Stage | Precision | Games a second | {' | '.join(PARTS)} | Seconds of learning a round | GFLOP/s |")
-    print("|---" * (len(PARTS) + 5) + "|")
+    print("| Stage | Precision | Games a second | Playing and pruning | Labelling | Learning |")
+    print("|---" * 6 + "|")
     if not options.shipped:
-        measure(variants, learned, "td", options.rounds)
-    measure(variants, learned, "exact", options.rounds // 2)
+        measure(variants, learned, td_stage, options.rounds)
+    measure(variants, learned, exact_stage, options.rounds // 2)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,6 @@ from bgai.parallel.workers import WorkerError, Workers, worker_count
 from bgai.training.run.folder import RunFolder, copies_of
 from bgai.training.run.launch import is_shareable, train
 from bgai.training.run.signals import stop_requests
-from bgai.training.schedule import budget_used
 from bgai.training.settings import DEFAULT_CONFIG, Settings, load_settings
 from bgai.training.watch.bar import Bar
 
@@ -151,7 +150,7 @@ def _succeeded(folder: Path) -> bool:
 def _share_done(plan: _Planned) -> float:
     with suppress(CheckpointError):
         info = read_info(plan.folder)
-        return budget_used(plan.settings, info["games"], 3600 * info["cpu_hours"])
+        return plan.settings.budget_used(info["games"], 3600 * info["cpu_hours"])
     return 0.0
 
 

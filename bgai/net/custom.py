@@ -31,7 +31,7 @@ from bgai.net.files.checkpoint import (
     tensor_bytes,
 )
 from bgai.net.inputs.encoding import Inputs, encode, input_names
-from bgai.net.model import PrunerModel
+from bgai.net.model import PrunerModel, weights_of
 from bgai.net.network import BaseNet, load_net
 from bgai.rules import ROLLS, START, Boards, legal_plays
 
@@ -100,7 +100,9 @@ class CustomModel(nn.Module):
 
     def __init__(self, source: ModelSource, default_inputs: Inputs, *, pruner: bool) -> None:
         super().__init__()
-        self.name, self.in_bfloat16 = model_name(source), False
+        self.source = source
+        self.name = model_name(source)
+        self.in_bfloat16 = False
         build = _imported(source) if isinstance(source, str) else source
         if isinstance(build, nn.Module) or not callable(build):
             raise InputError(f"{self.name} must be a class, or a function that builds a module, not an instance")
@@ -122,6 +124,18 @@ class CustomModel(nn.Module):
             self.pruner = PrunerModel()
         with _blamed_on(self.name, "as it was copied"):
             copy.deepcopy(self.train()).body(boards)  # training's own faults show now too
+
+    @property
+    def input_names(self) -> list[str] | None:
+        return None if callable(self.inputs) else self.inputs
+
+    def as_net(self, *, through_torch: bool = True) -> "CustomNet":
+        """An evaluator, which runs through torch in any case."""
+        return CustomNet(self)
+
+    def checkpoint(self, info: dict[str, Any]) -> bytes:
+        header = {"info": info, "inputs": self.input_names, "model": self.name}
+        return tensor_bytes(weights_of(self), CUSTOM_FORMAT, CUSTOM_VERSION, header)
 
     def tensor(self, array: NDArray) -> Tensor:
         return torch.from_numpy(array).to(self.get_buffer("_here").device)
@@ -168,37 +182,21 @@ class CustomModel(nn.Module):
 class CustomNet(BaseNet):
     """An evaluator that runs through torch. `module` maps `inputs`, which are names or a function, to logits."""
 
-    def __init__(
-        self,
-        source: ModelSource,
-        model: CustomModel,
-        weights: Weights,
-        info: dict[str, Any] | None = None,
-        path: Path | None = None,
-    ) -> None:
-        super().__init__(model.outputs, weights, False, info, path)
-        self._source = source
+    def __init__(self, model: CustomModel, info: dict[str, Any] | None = None, path: Path | None = None) -> None:
+        super().__init__(model.outputs, weights_of(model), False, info, path)
+        self._model = model
         self.module = model.module
         self.inputs = model.inputs
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuilt, (self._source, self._names, self.weights, self.info, self.path)
-
-    @property
-    def _names(self) -> list[str] | None:
-        return None if callable(self.inputs) else self.inputs
-
-    def to_bytes(self, info: dict[str, Any]) -> bytes:
-        header = {"info": info, "inputs": self._names, "model": model_name(self._source)}
-        return tensor_bytes(self.weights, CUSTOM_FORMAT, CUSTOM_VERSION, header)
+        return _rebuilt, (self._model.source, self._model.input_names, self.weights, self.info, self.path)
 
 
 def _rebuilt(source: ModelSource, names: list[str] | None, weights: Weights, info: dict, path: Path) -> CustomNet:
     with torch.random.fork_rng(devices=[]):
         model = CustomModel(source, names or "raw-1", pruner=any(name.startswith("pruner.") for name in weights))
-    inputs = None if callable(model.inputs) else model.inputs
-    if inputs != names:
-        then, now = (", ".join(each) if each else "a function" for each in (names, inputs))
+    if model.input_names != names:
+        then, now = (", ".join(each) if each else "a function" for each in (names, model.input_names))
         raise CheckpointError(f"{path} was trained on other inputs ({then}) than {model.name} takes ({now})")
     ours, theirs = ({name: list(w.shape) for name, w in each.items()} for each in (model.state_dict(), weights))
     if odd := next((name for name in ours | theirs if ours.get(name) != theirs.get(name)), None):
@@ -207,7 +205,7 @@ def _rebuilt(source: ModelSource, names: list[str] | None, weights: Weights, inf
             f"in the file and {ours.get(odd, 'absent')} in the module"
         )
     model.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
-    return CustomNet(source, model.eval(), weights, info, path)
+    return CustomNet(model.eval(), info, path)
 
 
 def load_custom(path: PathLike, model: ModelSource) -> CustomNet:
@@ -219,10 +217,11 @@ def load_custom(path: PathLike, model: ModelSource) -> CustomNet:
     return _rebuilt(model, header.get("inputs"), weights, header["info"], file)
 
 
-def load_either(path: PathLike | None, model: ModelSource) -> BaseNet:
+def load_either(path: PathLike | None, model: ModelSource | None) -> BaseNet:
     """For commands that take several checkpoints, of which only some may be the user's own."""
     try:
         return load_net(path)
     except CustomNetError:
-        assert path is not None
+        if path is None or model is None:
+            raise
         return load_custom(path, model)

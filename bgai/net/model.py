@@ -1,5 +1,7 @@
 """The net in torch, for learning. `forward.py` and `pruner.py` compute the same functions for play."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -14,8 +16,14 @@ from bgai.net.architecture import (
     Architecture,
     Float32s,
 )
+from bgai.net.files.checkpoint import checkpoint_bytes
 from bgai.net.inputs.encoding import RAW, encode, input_size
+from bgai.net.network import Net
 from bgai.rules import ROLL_WEIGHTS, ROLLS, Boards
+
+
+def weights_of(model: nn.Module) -> dict[str, Float32s]:
+    return {name: weight.cpu().numpy().copy() for name, weight in model.state_dict().items()}
 
 
 def _normalised(state: Tensor) -> Tensor:
@@ -69,6 +77,13 @@ class Model(nn.Module):
 
     def tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.head.weight.device)
+
+    def as_net(self, *, through_torch: bool = False) -> Net:
+        """An evaluator with the weights as they are now. Through torch, it follows them as they change."""
+        return Net(self.architecture, weights_of(self), forward=self.outputs if through_torch else None)
+
+    def checkpoint(self, info: dict[str, Any]) -> bytes:
+        return checkpoint_bytes(self.architecture, weights_of(self), info)
 
     def forward(self, inputs: Tensor) -> Tensor:
         """[N, 5] logits."""

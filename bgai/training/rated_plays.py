@@ -1,5 +1,6 @@
 """A closer look at some of a round's decisions, as lessons for the pruning net or for a net that copies another."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,6 +28,11 @@ class RatedPlays:
     def equities(self) -> NDArray[np.float32]:
         """[decisions, 8] for the mover; minus infinity for padding."""
         return np.where(self.real, -equity(self.outcomes)[self.plays], np.float32(-np.inf))
+
+    def batches(self, count: int) -> Iterator["RatedPlays"]:
+        for rows in np.array_split(np.arange(len(self.plays)), count):
+            used, plays = np.unique(self.plays[rows], return_inverse=True)
+            yield RatedPlays(self.after[used], self.outcomes[used], plays.reshape(len(rows), -1), self.real[rows])
 
 
 def sample_decisions(played: Round, count: int, rng: np.random.Generator) -> tuple[Boards, Rolls]:

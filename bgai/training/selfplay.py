@@ -32,6 +32,7 @@ class Round:
 
 def play_round(
     boards: Boards,
+    plies: int,
     evaluate: Evaluator,
     pruner: Pruner | None,
     settings: Settings,
@@ -39,7 +40,7 @@ def play_round(
     pools: Sequence[Pool] = (),
 ) -> Round:
     """Advance `boards` in place. A first roll may be a double, so the net learns both ways of opening a game."""
-    shape = (settings.plies_per_round, len(boards))
+    shape = (plies, len(boards))
     played = Round(
         np.empty((*shape, BOARD_SIZE), np.int8),
         rng.integers(1, 7, (*shape, 2), dtype=np.int8),
@@ -51,7 +52,7 @@ def play_round(
     )
     shortlist = Shortlist(settings.play_count, settings.play_margin)
     state = State.of(_CUBELESS, len(boards))._replace(boards=boards)
-    for ply in range(settings.plies_per_round):
+    for ply in range(plies):
         played.boards[ply] = state.boards
         after, offsets = candidates(state.boards, played.rolls[ply], pruner, shortlist)
         outcomes = invert(evaluate(after))
@@ -61,7 +62,7 @@ def play_round(
         state = step(state, Act.PLAY, after.take(made, axis=0))
         played.best[ply], played.made[ply] = outcomes.take(best, axis=0), outcomes.take(made, axis=0)
         played.points[ply], played.follows[ply] = abs(state.level), (made == best) & ~state.over
-        if played.rivals is not None and ply + 1 < settings.plies_per_round:
+        if played.rivals is not None and ply + 1 < plies:
             rival, gap = _rivals(equities, offsets, made)
             close = (gap <= settings.rival_margin) & ~state.over
             played.rivals[ply + 1, close] = after.take(rival[close], axis=0)
@@ -76,13 +77,3 @@ def _rivals(equities: NDArray, offsets: Offsets, made: NDArray[np.int64]) -> tup
     others[made] = -np.inf
     rival = best_of(others, offsets)
     return rival, np.abs(equities[made] - others[rival])
-
-
-def lambda_returns(best: Outcomes, luck: Outcomes, follows: NDArray, later: Outcomes | None, decay: float) -> Outcomes:
-    """TD(λ) targets for consecutive plies, less each roll's luck. `later` holds those of the ply after, if any."""
-    targets = best - luck
-    for ply in reversed(range(len(best))):
-        if later is not None:
-            targets[ply] += decay * follows[ply, :, None] * (invert(later) - best[ply])
-        later = targets[ply]
-    return targets

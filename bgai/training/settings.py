@@ -133,6 +133,16 @@ class Settings:
     def grows(self) -> bool:
         return 0 < self.first_blocks < self.blocks and self.exact_share > 0
 
+    @property
+    def starting_blocks(self) -> int:
+        return self.first_blocks if self.grows else self.blocks
+
+    def budget_used(self, games: int, seconds: float) -> float:
+        """From 0 to 1, by whichever of the two budgets is further spent."""
+        by_games = games / self.games if self.games else 0.0
+        by_time = seconds / 60 / self.minutes if self.minutes else 0.0
+        return min(1.0, max(by_games, by_time))
+
 
 _FIELDS = {setting.name: setting for setting in fields(Settings)}
 _RULES: dict[str, Any] = {name: Annotated[each.type, each.metadata["limits"]] for name, each in _FIELDS.items()}

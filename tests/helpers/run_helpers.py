@@ -4,10 +4,14 @@ import json
 import time
 from pathlib import Path
 
+import torch
 from safetensors.numpy import load_file
 from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
 
 from bgai.net import read_info
+from bgai.training.run.team import Team
+from bgai.training.settings import Settings
+from bgai.training.trainer import Trainer
 
 ROOT = Path(__file__).parents[2]
 TINY = {"width": 16, "hidden": 8, "blocks": 1, "games_at_once": 64, "td_batch": 512, "exact_batch": 256}
@@ -26,6 +30,12 @@ GROWING = {
     "grown_share": 0.6,
 }  # at about 390 and 870 of 1,500 games
 PATIENCE = 300
+
+
+def small_trainer(starts=None, **settings):
+    torch.set_num_threads(1)
+    small = {"games": 1, "width": 32, "hidden": 16, "blocks": 1, "games_at_once": 64, "td_batch": 256, "actor": "int16"}
+    return Trainer(Settings(**small | settings), Team(), torch.device("cpu"), starts)
 
 
 def options(games, workers=1, **settings):

@@ -8,10 +8,11 @@ import torch
 
 from bgai.cli import main
 from bgai.errors import BgaiError
+from bgai.net import random_net
 from bgai.training.run.folder import Progress
 from bgai.training.run.machine import settle_formats
 from bgai.training.run.size import out_of_memory_explained
-from bgai.training.schedule import affordable_exact_share, moment_at
+from bgai.training.schedule import moment_at
 from bgai.training.settings import (
     Settings,
     as_toml,
@@ -21,6 +22,7 @@ from bgai.training.settings import (
     read_config,
     with_changes,
 )
+from bgai.training.stages import affordable_exact_share, stages_of
 
 
 def test_every_shipped_config_loads():
@@ -133,30 +135,36 @@ def test_running_out_of_memory_all_the_same_is_no_traceback():
         torch.empty(2**55)
 
 
+def moment(settings, games, seconds, **more):
+    """The stage's title, the rate, and the share of the run that is done."""
+    found = moment_at(stages_of(settings, **more), settings, games, seconds)
+    return found.stage.title, found.rate, found.done
+
+
 def stages(settings, games_a_second):
     """The stage after each 100 games."""
     found, games = [], 0
-    while not found or found[-1].done < 1:
+    while not found or found[-1][2] < 1:
         seconds = games / games_a_second
         share = affordable_exact_share(settings, games, min(games, settings.least_td_games) / games_a_second)
-        found.append(moment_at(settings, False, games, seconds, share))
+        found.append(moment(settings, games, seconds, exact_share=share))
         games += 100
-    return [moment.stage for moment in found]
+    return [title for title, _, _ in found]
 
 
 @pytest.mark.parametrize("config", ["strong", "champion"])
 @pytest.mark.parametrize("budget", [{"games": 3000}, {"games": 30_000}, {"minutes": 0.1}, {"minutes": 3}])
 def test_no_budget_skips_td_lambda(config, budget):
     found = stages(load_settings(config, budget), games_a_second=300)
-    assert set(found[:100]) == {"td"}
-    assert (found[-1] != "td") == (len(found) > 200)
+    assert set(found[:100]) == {"TD(λ)"}
+    assert (found[-1] != "TD(λ)") == (len(found) > 200)
 
 
 def test_the_floor_on_td_lambda_leaves_long_runs_and_trained_parents_alone():
     for config in config_names():
         settings = load_settings(config, {})
         assert stages(settings, 300) == stages(replace(settings, least_td_games=0), 300)
-    assert "exact" in stages(load_settings("strong", {"games": 3000}, has_parent=True), 300)
+    assert "exact targets" in stages(load_settings("strong", {"games": 3000}, has_parent=True), 300)
 
 
 def test_the_installed_tensorboard_and_typer_are_new_enough(capsys):
@@ -180,24 +188,24 @@ def test_a_small_budget_gets_smaller_rounds_but_for_the_sizes_that_are_set():
 
 def test_the_schedule_scales_to_the_budget():
     settings = Settings(minutes=10, exact_share=0.75, teach_share=0.2)
-    stages = [moment_at(settings, True, 0, seconds)[0] for seconds in (0, 119, 121, 239, 241, 600)]
-    assert stages == ["teach", "teach", "td", "td", "exact", "exact"]
-    assert moment_at(settings, True, 0, 420)[1] == pytest.approx(settings.exact_rate / 2, rel=0.02)
-    assert moment_at(Settings(games=100), False, 100, 5) == ("td", pytest.approx(Settings.td_rate / 100), 1)
+    stages = [moment(settings, 0, seconds, teacher=random_net())[0] for seconds in (0, 119, 121, 239, 241, 600)]
+    assert stages == ["copying", "copying", "TD(λ)", "TD(λ)", "exact targets", "exact targets"]
+    assert moment(settings, 0, 420, teacher=random_net())[1] == pytest.approx(settings.exact_rate / 2, rel=0.02)
+    assert moment(Settings(games=100), 100, 5) == ("TD(λ)", pytest.approx(Settings.td_rate / 100), 1)
 
 
 def test_the_rate_falls_before_the_net_grows_and_starts_again():
     settings = Settings(minutes=10, exact_share=0.8, first_blocks=1, grown_share=0.75)
-    before, after = (moment_at(settings, False, 0, seconds)[:2] for seconds in (239.999, 240.001))
-    assert before == ("exact", pytest.approx(settings.exact_rate / 100, rel=0.01))
-    assert after == ("grown", pytest.approx(settings.grown_rate, rel=0.01))
+    before, after = (moment(settings, 0, seconds)[:2] for seconds in (239.999, 240.001))
+    assert before == ("exact targets", pytest.approx(settings.exact_rate / 100, rel=0.01))
+    assert after == ("exact targets, grown", pytest.approx(settings.grown_rate, rel=0.01))
     for same_size in ({"first_blocks": 0}, {"first_blocks": 3}, {"blocks": 1}):
-        assert moment_at(replace(settings, **same_size), False, 0, 599).stage == "exact"
+        assert moment(replace(settings, **same_size), 0, 599)[0] == "exact targets"
 
 
 def test_progress_allows_for_exact_targets_being_slower():
     settings = Settings(games=600, exact_share=0.5)
-    assert [moment_at(settings, False, games, 0).done for games in (250, 500, 550)] == pytest.approx([0.25, 0.5, 0.75])
+    assert [moment(settings, games, 0)[2] for games in (250, 500, 550)] == pytest.approx([0.25, 0.5, 0.75])
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["train", "--gmes", "5"], ["train", "--set", "gmes=5"]])

@@ -1,4 +1,4 @@
-"""The newest labelled boards, kept so that each is learned several times."""
+"""The replay buffer: the newest labelled boards, kept so that each is learned several times."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,12 +16,11 @@ def label_type(settings: Settings) -> np.dtype:
     return np.dtype(own + rival if settings.rival_weight else own)
 
 
-LABEL = label_type(Settings(games=1))
-
-
 class Replay:
-    def __init__(self, size: int, label: np.dtype = LABEL) -> None:
-        self.label, self._ring = label, np.zeros(size, label)
+    def __init__(self, size: int, label: np.dtype) -> None:
+        self.label = label
+        self.unlearned = 0  # boards played by all workers since the last steps
+        self._ring = np.zeros(size, label)
         self._added = 0
 
     def __len__(self) -> int:

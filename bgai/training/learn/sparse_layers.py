@@ -18,17 +18,17 @@ from bgai.training.learn.sparse import add_product, products_at, round_matrix, t
 
 def sparse_body(model: Model, boards: Boards) -> Tensor:
     """`model.body`, up to rounding."""
-    state = _Stem.apply(model.tensor(encode(boards, model.inputs)), *model.stem.parameters())
+    state = _SparseStem.apply(model.tensor(encode(boards, model.inputs)), *model.stem.parameters())
     for block in model.blocks:
         state = sparse_block(block, state)
     return model.activated(state)
 
 
 def sparse_block(block: nn.Module, state: Tensor) -> Tensor:
-    return _Block.apply(state, *block.parameters())
+    return _SparseBlock.apply(state, *block.parameters())
 
 
-class _Stem(torch.autograd.Function):
+class _SparseStem(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
         state = bias.repeat(len(inputs), 1)
@@ -45,7 +45,7 @@ class _Stem(torch.autograd.Function):
         return None, of_weight.T, of_state.sum(0)
 
 
-class _Block(torch.autograd.Function):
+class _SparseBlock(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, state: Tensor, *parameters: Tensor) -> Tensor:
         gate, gate_bias, up, up_bias, down, _ = (each.numpy() for each in parameters)

@@ -58,7 +58,7 @@ class Parent:
 
 
 @dataclass
-class Start:
+class Briefing:
     """What the leader tells the other workers."""
 
     settings: Settings

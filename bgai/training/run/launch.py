@@ -4,7 +4,7 @@ import os
 import pickle
 import shlex
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,8 +16,8 @@ from bgai.files import available_cores
 from bgai.net import BaseNet, Net
 from bgai.net.files.checkpoint import CustomNetError, PathLike, read_checkpoint, resolve_checkpoint
 from bgai.parallel.workers import THREAD_LIMITS, WorkerError
-from bgai.training.run.folder import RunFolder, Start, copies_of, fresh_path
-from bgai.training.run.size import Shapes, architecture_of, check_memory, gradient_bytes, out_of_memory_explained
+from bgai.training.run.folder import Briefing, RunFolder, copies_of, fresh_path
+from bgai.training.run.size import WeightShapes, architecture_of, check_memory, gradient_bytes, out_of_memory_explained
 from bgai.training.settings import DEFAULT_CONFIG, Settings, load_settings, with_changes
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def train(
     settings = load_settings(config, overrides, has_parent=bool(init), has_model=bool(model))
     _check_machine(settings, _shapes(settings, model))
     if init:
-        _parent_loader(model)(resolve_checkpoint(init))  # or refuse it now
+        _load_parent(resolve_checkpoint(init), model)  # or refuse it now
     copies, folder = copies_of(init, starts), RunFolder(Path(out or fresh_path(config)).expanduser())
     with folder.held(new=True):
         folder.start(settings, copies)
@@ -75,7 +75,7 @@ def _workers(settings: Settings, torchrun_variable: str) -> int:
     return int(os.environ.get(torchrun_variable, 1))
 
 
-def _shapes(settings: Settings, model: "ModelSource | None") -> Shapes:
+def _shapes(settings: Settings, model: "ModelSource | None") -> WeightShapes:
     """Of the weights to learn. A user's module is built and tried, so that its faults show before any work."""
     if not model:
         if settings.kind == "custom":
@@ -94,18 +94,16 @@ def _shapes(settings: Settings, model: "ModelSource | None") -> Shapes:
     ]
 
 
-def _parent_loader(model: "ModelSource | None") -> Callable[[Path], BaseNet]:
-    def load(file: Path) -> BaseNet:
-        try:
-            return Net(*read_checkpoint(file))
-        except CustomNetError:
-            if not model:
-                raise
-        from bgai.net.custom import load_custom
+def _load_parent(file: Path, model: "ModelSource | None") -> BaseNet:
+    """Not from an ONNX file, whose layers are unknown."""
+    try:
+        return Net(*read_checkpoint(file))
+    except CustomNetError:
+        if not model:
+            raise
+    from bgai.net.custom import load_custom
 
-        return load_custom(file, model)
-
-    return load
+    return load_custom(file, model)
 
 
 def is_shareable(model: "ModelSource | None") -> bool:
@@ -117,7 +115,7 @@ def is_shareable(model: "ModelSource | None") -> bool:
     return getattr(model, "__module__", "") != "__main__" or hasattr(sys.modules["__main__"], "__file__")
 
 
-def _check_machine(settings: Settings, shapes: Shapes) -> None:
+def _check_machine(settings: Settings, shapes: WeightShapes) -> None:
     check_memory(settings, shapes, _workers(settings, "LOCAL_WORLD_SIZE"))
     if settings.device != "cpu":  # torch takes seconds to import, and a killed run should have its settings by then
         from bgai.training.run.machine import find_device
@@ -126,8 +124,8 @@ def _check_machine(settings: Settings, shapes: Shapes) -> None:
 
 
 def _follow(model: "ModelSource | None") -> None:
+    from bgai.training.run.loop import work
     from bgai.training.run.team import torchrun_team
-    from bgai.training.trainer import work
 
     with torchrun_team() as team:
         work(team, model=model)
@@ -142,21 +140,22 @@ def _lead(folder: RunFolder, changes: Mapping[str, Any], model: "ModelSource | N
         os.environ.setdefault(name, "1")
 
     from bgai.net.custom import model_name
+    from bgai.training.run.loop import work
     from bgai.training.run.machine import settle_formats, tuned_process
     from bgai.training.run.team import WorkerLostError, local_team, torchrun_team
-    from bgai.training.trainer import work
 
     with tuned_process(), out_of_memory_explained():
         settings = replace(settle_formats(settings, progress), workers=_workers(settings, "WORLD_SIZE"))
         progress.model = model_name(model) if model else None
         folder.write_settings(settings)
-        start = Start(settings, progress, state, folder.read_parent(_parent_loader(model)), folder.read_starts())
+        parent = folder.read_parent(partial(_load_parent, model=model))
+        briefing = Briefing(settings, progress, state, parent, folder.read_starts())
         if settings.exact_share:
             load_tables()  # built once, before the workers all want them
         local, job = _torchrun_rank() is None, partial(work, model=model)
         try:
             with local_team(settings.workers, job, gradient_bytes(shapes)) if local else torchrun_team() as team:
-                return {"run": str(folder.path), **job(team, start, folder, quiet=quiet)}
+                return {"run": str(folder.path), **job(team, briefing, folder, quiet=quiet)}
         except (WorkerLostError, WorkerError) as error:
             named = ["--model", progress.model] if progress.model else []
             command = shlex.join(["bgai", "train", "--resume", str(folder.path), *named])

@@ -13,10 +13,8 @@ import torch
 from llvmlite.binding import get_host_cpu_name
 
 from bgai.errors import InputError
-from bgai.net import Net
 from bgai.net.model import Model
 from bgai.rules import START
-from bgai.training.learn.learner import weights_of
 from bgai.training.learn.sparse_layers import sparse_body
 from bgai.training.run.folder import Progress
 from bgai.training.run.size import architecture_of
@@ -113,7 +111,7 @@ def _choose_formats(settings: Settings) -> Settings:
         actor = "int16" if on_cpu else "torch"
         if on_cpu and precision == "bfloat16":
             model.in_bfloat16 = True
-            net = Net(model.architecture, weights_of(model))
+            net = model.as_net()
             if _seconds(lambda: model.outputs(boards)) * _CLEARLY_FASTER < _seconds(lambda: net(boards)):
                 actor = "torch"
     return replace(settings, precision=precision, actor=actor)

@@ -19,7 +19,7 @@ _GROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limi
 _UNSAVED_WEIGHTS = 2**18  # room for the luck head of the widest net, which checkpoints leave out
 _USE_LESS = "use a smaller net, smaller batches or fewer workers"
 
-Shapes = Sequence[tuple[int, ...]]
+WeightShapes = Sequence[tuple[int, ...]]
 
 
 def architecture_of(settings: Settings) -> Architecture:
@@ -27,7 +27,7 @@ def architecture_of(settings: Settings) -> Architecture:
     return Architecture(s.kind, s.encoding, s.width, s.hidden, s.blocks, s.pruner, s.cube_weight > 0)
 
 
-def gradient_bytes(shapes: Shapes) -> int:
+def gradient_bytes(shapes: WeightShapes) -> int:
     return 4 * (sum(map(math.prod, shapes)) + _UNSAVED_WEIGHTS)
 
 
@@ -42,7 +42,7 @@ def memory_limit() -> float:
     return min(limits)
 
 
-def needed_bytes(settings: Settings, shapes: Shapes, processes: int) -> float:
+def needed_bytes(settings: Settings, shapes: WeightShapes, processes: int) -> float:
     """Roughly, for `processes` workers that learn weights of these shapes."""
     weights, matrices = sum(map(math.prod, shapes)), [shape for shape in shapes if len(shape) == 2]
     bases = sum(2 * (rows**2 + columns**2) for rows, columns in matrices) if settings.optimiser == "soap" else 0
@@ -54,7 +54,7 @@ def needed_bytes(settings: Settings, shapes: Shapes, processes: int) -> float:
     return 4 * (numbers + 2 * weights + bases) + labels + processes * _PROCESS_BYTES
 
 
-def check_memory(settings: Settings, shapes: Shapes, processes: int) -> None:
+def check_memory(settings: Settings, shapes: WeightShapes, processes: int) -> None:
     if (needed := needed_bytes(settings, shapes, processes)) > (limit := memory_limit()):
         raise InputError(
             f"training a net of {sum(map(math.prod, shapes)):,} weights on {processes} worker{'s' * (processes > 1)} "

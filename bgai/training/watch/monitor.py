@@ -8,19 +8,19 @@ import numpy as np
 from bgai.arena import NetAgent
 from bgai.arena.decisions import shipped_decisions
 from bgai.net import BaseNet
+from bgai.net.custom import ModelSource, load_either
 from bgai.training.learn.learner import Learner
-from bgai.training.run.folder import RunFolder, Start
-from bgai.training.run.progress import Figures
+from bgai.training.run.folder import Briefing, RunFolder
 from bgai.training.run.team import Team
 from bgai.training.schedule import Moment
 from bgai.training.settings import as_toml
+from bgai.training.trainer import Figures
 from bgai.training.watch.bar import Bar, strength_words
 from bgai.training.watch.events import Events
 from bgai.training.watch.ladder import has_costly_duels, rungs_between
 from bgai.training.watch.showcase import pictures
 from bgai.training.watch.strength import BASELINES, Measurement, Strength
 
-_STAGE_NAMES = {"teach": "copying", "td": "TD(λ)", "exact": "exact targets", "grown": "exact targets, grown"}
 _CURVE_POINTS = 500
 _LONGEST_SILENCE = 30  # seconds between points on the training curves
 _RESULTS = ("strength/pr", "vs_shipped/adjusted_points_per_game", "vs_greedy/win_rate", "speed/cpu_hours")
@@ -34,24 +34,31 @@ _INTERVAL_CURVES = (
 class Monitor:
     """Every worker has one, and helps to measure. Only the leader's, which has the folder, writes anything."""
 
-    def __init__(self, start: Start, team: Team, folder: RunFolder | None, moment: Moment, *, quiet: bool) -> None:
-        self._settings, self._progress, self._folder = start.settings, start.progress, folder
-        self._strength = Strength(start.settings, start.progress, team) if start.settings.eval_share else None
+    def __init__(
+        self, briefing: Briefing, team: Team, folder: RunFolder | None, model: ModelSource | None, *, quiet: bool
+    ) -> None:
+        self._settings = settings = briefing.settings
+        self._progress = progress = briefing.progress
+        self._folder = folder
+        self._model = model
+        self._strength = Strength(settings, progress, team) if settings.eval_share else None
         self._unlogged: list[tuple[float, ...]] = []
-        self._logged_at = (moment.done, start.progress.seconds, start.progress.games)
-        self._speed, self._events = 0.0, None
+        self._speed = 0.0
+        self._events = None
         if folder:
-            self._events = Events(folder.path, start.progress.games, start.progress.event_bytes)
-            self._events.add_text("settings", f"```\n{as_toml(asdict(start.settings))}```", start.progress.games)
-            self._events.add_settings(asdict(start.settings) | {"model": start.progress.model or ""}, _RESULTS)
+            self._events = Events(folder.path, progress.games, progress.event_bytes)
+            self._events.add_text("settings", f"```\n{as_toml(asdict(settings))}```", progress.games)
+            self._events.add_settings(asdict(settings) | {"model": progress.model or ""}, _RESULTS)
             self._events.add_interval_charts(_INTERVAL_CURVES)
-        self._bar, self._hidden = Bar(0, hidden=True), quiet or not folder
+        self._bar = Bar(0, hidden=True)
+        self._hidden = quiet or not folder
 
-    def prepare(self) -> None:
+    def prepare(self, moment: Moment) -> None:
         """The bar starts only now, or its estimate of the time left would count the start-up."""
         if self._strength:
             self._strength.prepare()
-        self._bar = Bar(self._logged_at[0], hidden=self._hidden)
+        self._logged_at = (moment.done, self._progress.seconds, self._progress.games)
+        self._bar = Bar(moment.done, hidden=self._hidden)
 
     def measure(self, learner: Learner, *, last: bool) -> None:
         """Measure the net if the run has passed a rung of the ladder, or has ended. The last step is its budget."""
@@ -69,8 +76,8 @@ class Monitor:
         if not self._strength:
             return
         costly = [step for step in steps if has_costly_duels(step) or (last and step == games)]
-        net = learner.net(integer=True)
-        found = self._strength.measure(net, steps[-1], lambda: self._earlier(learner), costly=bool(costly), last=last)
+        net = learner.net(as_saved=True)
+        found = self._strength.measure(net, steps[-1], self._earlier, costly=bool(costly), last=last)
         if found:
             for step in steps:
                 self._log_strength(net, found, step, costly=step in costly)
@@ -79,9 +86,9 @@ class Monitor:
             spent = progress.measuring_seconds
             spent["all"] = spent.get("all", 0) + time.perf_counter() - began
 
-    def _earlier(self, learner: Learner) -> BaseNet | None:
+    def _earlier(self) -> BaseNet | None:
         path = self._folder and self._folder.checkpoint_nearest(self._progress.games / 2)
-        return learner.load(path) if path else None
+        return load_either(path, self._model) if path else None
 
     def _log_strength(self, net: BaseNet, found: Measurement, step: int, *, costly: bool) -> None:
         assert self._events is not None
@@ -106,7 +113,7 @@ class Monitor:
             for tag, value in self._curves(moment.rate, Figures(*np.sum(self._unlogged, axis=0)), waited).items():
                 self._events.add_scalar(tag, value, progress.games)
             self._unlogged, self._logged_at = [], (moment.done, progress.seconds, progress.games)
-        words = [f"{progress.games:,} games", f"{self._speed:,.0f}/s", _STAGE_NAMES[moment.stage]]
+        words = [f"{progress.games:,} games", f"{self._speed:,.0f}/s", moment.stage.title]
         self._bar.show(moment.done, words + strength_words(progress.strength))
 
     def _curves(self, rate: float, sums: Figures, seconds: float) -> dict[str, float]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
+from run_helpers import small_trainer
 
 from bgai import Bot, Position, Situation
 from bgai.engine.bearoff import exact_cube, with_bearoffs
@@ -15,11 +15,9 @@ from bgai.engine.cube.model import Janowski
 from bgai.engine.search.lookahead import Search
 from bgai.net import Net, load_net
 from bgai.net.evaluator import Evaluation
-from bgai.training.exact import searched_outputs
-from bgai.training.run.team import Team
-from bgai.training.settings import Settings
+from bgai.training.stages import exact_stage
 from bgai.training.starts import odd_starts
-from bgai.training.trainer import Trainer
+from bgai.training.targets.exact import searched_outputs
 
 SMALL = load_net(Path(__file__).parents[2] / "fixtures" / "signature-net.safetensors")
 BOARDS = odd_starts(np.random.default_rng(0), 60)
@@ -33,7 +31,9 @@ def with_cube_outputs(centred, owned, unowned):
 
 
 def searched(evaluator, boards):
-    return searched_outputs(Search(evaluator, None, ExactBearoffs(LearnedCube()), knows_endings=False), boards)
+    return searched_outputs(
+        Search(evaluator, None, ExactBearoffs(LearnedCube()), knows_endings=False), boards, cube=True
+    )
 
 
 def cubeful_targets(net, boards):
@@ -91,11 +91,7 @@ def test_a_finished_game_is_worth_its_points_whatever_the_outputs():
 
 
 def test_training_brings_the_cubeful_equities_nearer_to_their_targets():
-    torch.set_num_threads(1)
-    shape = {"width": 32, "hidden": 16, "blocks": 1, "games_at_once": 64, "exact_batch": 256, "actor": "int16"}
-    trainer = Trainer(
-        Settings(games=1, cube_weight=5, odd_starts=1, hard_starts=0.2, **shape), Team(), torch.device("cpu")
-    )
+    trainer = small_trainer(cube_weight=5, odd_starts=1, hard_starts=0.2, exact_batch=256, td_batch=2048)
     trainer.learner.adopt(with_cube_outputs(0.5, -0.5, 0.5).weights)
 
     def error():
@@ -106,5 +102,5 @@ def test_training_brings_the_cubeful_equities_nearer_to_their_targets():
 
     before = error()
     for number in range(12):
-        trainer.round(number, "exact", 5e-3, prune=True)
+        trainer.round(number, exact_stage(trainer.settings), 5e-3, prune=True)
     assert error() < before / 2

@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
+from run_helpers import small_trainer
 
 from bgai import rules
 from bgai.arena import GreedyAgent, NetAgent, RandomAgent, duel
@@ -9,22 +12,16 @@ from bgai.engine.choice import equity, invert
 from bgai.engine.search.lookahead import Search
 from bgai.net import load_net, random_net
 from bgai.net.model import Model
-from bgai.training.exact import exact_labels
-from bgai.training.learn.learner import architecture_of
-from bgai.training.learn.replay import LABEL, Replay
-from bgai.training.learn.soap import Soap
+from bgai.training.learn.replay import Replay, label_type
+from bgai.training.run.size import architecture_of
 from bgai.training.run.team import Team
-from bgai.training.selfplay import lambda_returns, play_round
+from bgai.training.selfplay import play_round
 from bgai.training.settings import Settings
+from bgai.training.stages import exact_stage, grown_stage, td_stage, teaching_stage
 from bgai.training.starts import odd_starts
-from bgai.training.trainer import Trainer
-
-SMALL = {"games": 1, "width": 32, "hidden": 16, "blocks": 1, "games_at_once": 64, "td_batch": 256, "actor": "int16"}
-
-
-def small_trainer(teacher=None, starts=None, **settings):
-    torch.set_num_threads(1)
-    return Trainer(Settings(**SMALL | settings), Team(), torch.device("cpu"), teacher, starts)
+from bgai.training.targets.exact import exact_labels
+from bgai.training.targets.lessons import Experience
+from bgai.training.targets.td import lambda_returns, td_targets
 
 
 def bearoffs(seed, count):
@@ -45,6 +42,13 @@ def bearoff_trainer(**settings):
     return small_trainer(starts=bearoffs(0, 2000), given_starts=1, odd_starts=0, plies_per_round=8, **settings)
 
 
+def learn_round(trainer, played, steps):
+    settings = replace(trainer.settings, td_batch=played.points.size // steps)
+    lessons = td_targets(Experience(played, True, None, None, None, None, settings, Team(), None))
+    assert len(lessons.batches) == steps
+    trainer.learner.fit(lessons.batches, td_stage(settings).loss, 1e-9)
+
+
 def watch_returns(monkeypatch):
     """Collects what the learner gives `lambda_returns`, and the targets that it gets."""
     calls = []
@@ -53,13 +57,13 @@ def watch_returns(monkeypatch):
         calls.append((arguments, lambda_returns(*arguments)))
         return calls[-1][1]
 
-    monkeypatch.setattr("bgai.training.learn.learner.lambda_returns", watched)
+    monkeypatch.setattr("bgai.training.targets.td.lambda_returns", watched)
     return calls
 
 
-@pytest.mark.parametrize("stage", ["td", "exact", "grown"])
-def test_each_stage_brings_the_net_close_to_the_bearoff_tables(stage):
-    grows = {"first_blocks": 1, "blocks": 2, "exact_share": 1} if stage == "grown" else {}
+@pytest.mark.parametrize("make_stage", [td_stage, exact_stage, grown_stage])
+def test_each_stage_brings_the_net_close_to_the_bearoff_tables(make_stage):
+    grows = {"first_blocks": 1, "blocks": 2, "exact_share": 1} if make_stage is grown_stage else {}
     trainer, boards = (
         bearoff_trainer(pruner=False, games_at_once=32, td_batch=32, exact_batch=256, **grows),
         bearoffs(1, 300),
@@ -68,7 +72,8 @@ def test_each_stage_brings_the_net_close_to_the_bearoff_tables(stage):
     def error():
         return np.abs(trainer.learner.net()(boards)[:, 0] - table_wins(boards)).mean()
 
-    trainer.enter(stage)
+    stage = make_stage(trainer.settings)
+    trainer.grow_to(stage.blocks)
     before = error()
     for number in range(30):
         trainer.round(number, stage, 1e-2 * (1 - number / 30), prune=False)
@@ -80,7 +85,7 @@ def test_exact_targets_teach_positions_with_contact_too():
     """No table helps here, so all must flow back from the ends of games."""
     trainer = small_trainer(pruner=False, games_at_once=16, exact_batch=128, exact_lambda=0.7)
     for number in range(16):
-        trainer.round(number, "exact", 5e-3, prune=False)
+        trainer.round(number, exact_stage(trainer.settings), 5e-3, prune=False)
     result = duel(NetAgent(trainer.learner.net()), RandomAgent(), 200)
     assert result.win_rate > 0.9
 
@@ -88,13 +93,13 @@ def test_exact_targets_teach_positions_with_contact_too():
 def test_taking_off_the_luck_brings_the_targets_nearer_the_truth(monkeypatch):
     trainer = bearoff_trainer(pruner=False)
     for number in range(60):
-        trainer.round(number, "td", 1e-2, prune=False)
-    settings = Settings(games=1, plies_per_round=1)
+        trainer.round(number, td_stage(trainer.settings), 1e-2, prune=False)
+    settings = Settings(games=1)
     played, calls = (
-        play_round(bearoffs(1, 500), trainer.learner.net(), None, settings, np.random.default_rng(0)),
+        play_round(bearoffs(1, 500), 1, trainer.learner.net(), None, settings, np.random.default_rng(0)),
         watch_returns(monkeypatch),
     )
-    trainer.learner.fit_round(played, 1, 1e-9)
+    learn_round(trainer, played, steps=1)
     ((_, targets),) = calls
     with_luck, without = (
         np.square(each[0, :, 0] - table_wins(played.boards[0])).mean() for each in (played.best, targets)
@@ -103,9 +108,10 @@ def test_taking_off_the_luck_brings_the_targets_nearer_the_truth(monkeypatch):
 
 
 def test_a_round_is_what_a_slow_player_would_record():
-    net, settings = load_net(), Settings(games=1, plies_per_round=12, exploration=0.1)
+    net, settings = load_net(), Settings(games=1, exploration=0.1)
     played = play_round(
         np.concatenate([bearoffs(0, 6), odd_starts(np.random.default_rng(0), 6)]),
+        12,
         net,
         None,
         settings,
@@ -133,13 +139,13 @@ def test_a_round_is_what_a_slow_player_would_record():
 def test_the_learners_returns_run_across_its_batches_and_stop_where_the_game_does(monkeypatch):
     trainer, settings = (
         small_trainer(luck_weight=0, td_lambda=0.7),
-        Settings(games=1, plies_per_round=9, exploration=0.1),
+        Settings(games=1, exploration=0.1),
     )
     played, calls = (
-        play_round(bearoffs(0, 20), load_net(), None, settings, np.random.default_rng(0)),
+        play_round(bearoffs(0, 20), 9, load_net(), None, settings, np.random.default_rng(0)),
         watch_returns(monkeypatch),
     )
-    trainer.learner.fit_round(played, 3, 1e-9)
+    learn_round(trainer, played, steps=3)
 
     def slow_return(ply, game):
         value = equity(played.best[ply, game])
@@ -152,8 +158,8 @@ def test_the_learners_returns_run_across_its_batches_and_stop_where_the_game_doe
 def test_an_exact_label_owes_nothing_to_the_next_game():
     last_roll = np.zeros((1, 32), np.int8)
     last_roll[0, [1, 24]] = 1, -1
-    settings = Settings(games=1, plies_per_round=2, exact_lambda=1, odd_starts=0)
-    played = play_round(last_roll, random_net(), None, settings, np.random.default_rng(0))
+    settings = Settings(games=1, exact_lambda=1, odd_starts=0)
+    played = play_round(last_roll, 2, random_net(), None, settings, np.random.default_rng(0))
     labels = exact_labels(played, random_net(), None, settings, np.random.default_rng(0))
     assert len(labels) == 2
     assert labels["outcomes"][0] == pytest.approx([1, 0, 0, 0, 0], abs=1e-6)
@@ -162,7 +168,7 @@ def test_an_exact_label_owes_nothing_to_the_next_game():
 def test_td_lambda_learns_to_beat_the_baselines():
     trainer = small_trainer()
     for number in range(120):
-        trainer.round(number, "td", 5e-3, prune=number > 60)
+        trainer.round(number, td_stage(trainer.settings), 5e-3, prune=number > 60)
     agent = NetAgent(trainer.learner.net())
     assert duel(agent, RandomAgent(), 200).win_rate > 0.95
     assert duel(agent, GreedyAgent(), 400).win_rate > 0.5
@@ -170,8 +176,10 @@ def test_td_lambda_learns_to_beat_the_baselines():
 
 def test_a_taught_net_and_its_pruner_come_close_to_the_teacher():
     teacher, boards = load_net(), odd_starts(np.random.default_rng(0), 300)
-    trainer = small_trainer(teacher, odd_starts=0.5)
-    rounds = [trainer.round(number, "teach", 5e-3, prune=True) for number in range(40)]
+    trainer = small_trainer(odd_starts=0.5)
+    rounds = [
+        trainer.round(number, teaching_stage(trainer.settings, teacher), 5e-3, prune=True) for number in range(40)
+    ]
     first, last = (np.mean([each.pruning_loss for each in part]) for part in (rounds[:2], rounds[-10:]))
     assert last < first / 3
     assert np.corrcoef(equity(trainer.learner.net()(boards)), equity(teacher(boards)))[0, 1] > 0.9
@@ -180,7 +188,7 @@ def test_a_taught_net_and_its_pruner_come_close_to_the_teacher():
 def test_a_net_grows_without_changing_its_values():
     small, boards = small_trainer(), odd_starts(np.random.default_rng(0), 50)
     for number in range(5):
-        small.round(number, "td", 1e-2, prune=False)
+        small.round(number, td_stage(small.settings), 1e-2, prune=False)
     large = small_trainer(hidden=24, blocks=3, seed=1)
     large.learner.adopt(small.learner.net().weights)
     assert large.learner.net()(boards) == pytest.approx(small.learner.net()(boards), abs=1e-3)
@@ -189,22 +197,22 @@ def test_a_net_grows_without_changing_its_values():
 def test_blocks_added_in_a_run_change_nothing_at_first_and_then_learn():
     trainer, boards = small_trainer(first_blocks=1, blocks=3, exact_share=1), odd_starts(np.random.default_rng(0), 50)
     for number in range(5):
-        trainer.round(number, "td", 1e-2, prune=False)
+        trainer.round(number, td_stage(trainer.settings), 1e-2, prune=False)
     small = trainer.learner.net()
-    trainer.grow()
+    trainer.grow_to(3)
     assert small.architecture.blocks == 1
     assert trainer.learner.net()(boards) == pytest.approx(small(boards), abs=1e-6)
-    trainer.round(5, "grown", 1e-2, prune=True)
+    trainer.round(5, grown_stage(trainer.settings), 1e-2, prune=True)
     assert trainer.learner.net().weights["blocks.2.down.weight"].any()
 
 
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])
 def test_torch_can_act_in_either_precision(precision):
     trainer = small_trainer(actor="torch", precision=precision, games_at_once=8, exact_batch=32)
-    for number, stage in enumerate(["td", "exact"]):
+    for number, stage in enumerate([td_stage(trainer.settings), exact_stage(trainer.settings)]):
         assert 0 < trainer.round(number, stage, 1e-2, prune=True).loss < 10
     boards = odd_starts(np.random.default_rng(0), 50)
-    assert trainer.learner.net()(boards) == pytest.approx(trainer.learner.net(integer=True)(boards), abs=0.01)
+    assert trainer.learner.net()(boards) == pytest.approx(trainer.learner.net(as_saved=True)(boards), abs=0.01)
 
 
 def test_returns_follow_the_game_and_stop_where_it_strays():
@@ -217,7 +225,7 @@ def test_returns_follow_the_game_and_stop_where_it_strays():
 
 
 def test_predicted_luck_has_mean_zero_whatever_the_weights():
-    model = Model(architecture_of(Settings(**SMALL))).requires_grad_(False)
+    model = Model(architecture_of(Settings(games=1, width=32))).requires_grad_(False)
     for weight in model.luck.parameters():
         weight.normal_()
     luck = model.roll_luck(torch.randn(9, 32)).numpy()
@@ -235,8 +243,8 @@ def test_an_exact_label_is_the_mean_over_the_dice():
 
 def test_exact_labels_add_the_corrections_that_follow():
     net, rng = load_net(), np.random.default_rng(0)
-    settings = Settings(games=1, plies_per_round=3, exact_lambda=0.5, exploration=0.2)
-    played = play_round(rules.START[None].copy(), net, None, settings, rng)
+    settings = Settings(games=1, exact_lambda=0.5, exploration=0.2)
+    played = play_round(rules.START[None].copy(), 3, net, None, settings, rng)
     boards = played.boards[:, 0]
     means = equity(Search(net).outcomes(boards, 1))
     corrections = means - equity(net(boards))
@@ -247,25 +255,13 @@ def test_exact_labels_add_the_corrections_that_follow():
 
 
 def test_replay_keeps_the_newest_labels():
-    replay, labels = Replay(5), np.zeros(8, LABEL)
+    label = label_type(Settings(games=1))
+    replay, labels = Replay(5, label), np.zeros(8, label)
     labels["outcomes"][:, 0] = range(8)
     replay.add(labels[:3])
     replay.add(labels[3:])
     assert replay.oldest_first()["outcomes"][:, 0].tolist() == [3, 4, 5, 6, 7]
     assert set(replay.sample(99, np.random.default_rng(0))["outcomes"][:, 0]) == {3, 4, 5, 6, 7}
-
-
-def test_soap_beats_adam_on_an_ill_conditioned_problem():
-    torch.manual_seed(0)
-    inputs = torch.randn(200, 12) * torch.logspace(0, -2, 12) @ torch.linalg.qr(torch.randn(12, 12)).Q
-    wanted, losses = inputs @ torch.randn(12, 6), {}
-    for rotated in (True, False):
-        weight = torch.zeros(6, 12, requires_grad=True)
-        optimiser = Soap({"weight": weight}, Team(), rotated=rotated)
-        for step in range(300):
-            losses[rotated] = (inputs @ weight.T - wanted).square().mean()
-            optimiser.step(torch.autograd.grad(losses[rotated], weight), 0.05 * (1 - step / 300))
-    assert losses[True] < losses[False] / 2
 
 
 def test_odd_starts_are_legal_positions():

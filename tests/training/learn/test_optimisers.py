@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from bgai.training.learn.soap import Soap
-from bgai.training.run.team import Team
+from bgai.training.learn.optimisers import Adam, Soap
 
 RATE, DECAY = 0.05, 0.3
 
@@ -31,14 +30,27 @@ def slow_soap(weight, gradients, rotated):
     return weight
 
 
-@pytest.mark.parametrize("rotated", [True, False])
-def test_the_steps_are_those_of_a_slow_reference(rotated):
+@pytest.mark.parametrize("kind", [Soap, Adam])
+def test_the_steps_are_those_of_a_slow_reference(kind):
     rng = np.random.default_rng(0)
     first, gradients = rng.normal(size=(5, 4)), rng.normal(size=(70, 5, 4))
     gradients[:30] *= np.outer([1, 2, 3, 4, 5], [1, 2, 3, 4])
     gradients[30:] *= np.outer([9, 7, 5, 3, 1], [7, 5, 3, 1])  # so the directions change places
     weight = torch.tensor(first, dtype=torch.float32)
-    optimiser = Soap({"weight": weight}, Team(), rotated=rotated)
+    optimiser = kind({"weight": weight}, DECAY)
     for gradient in torch.tensor(gradients, dtype=torch.float32):
-        optimiser.step([gradient], RATE, DECAY)
-    assert weight.numpy() == pytest.approx(slow_soap(first, gradients, rotated), abs=2e-4)
+        optimiser.step([gradient], RATE)
+    assert weight.numpy() == pytest.approx(slow_soap(first, gradients, rotated=kind is Soap), abs=2e-4)
+
+
+def test_soap_beats_adam_on_an_ill_conditioned_problem():
+    torch.manual_seed(0)
+    inputs = torch.randn(200, 12) * torch.logspace(0, -2, 12) @ torch.linalg.qr(torch.randn(12, 12)).Q
+    wanted, losses = inputs @ torch.randn(12, 6), {}
+    for kind in (Soap, Adam):
+        weight = torch.zeros(6, 12, requires_grad=True)
+        optimiser = kind({"weight": weight})
+        for step in range(300):
+            losses[kind] = (inputs @ weight.T - wanted).square().mean()
+            optimiser.step(torch.autograd.grad(losses[kind], weight), 0.05 * (1 - step / 300))
+    assert losses[Soap] < losses[Adam] / 2

@@ -2,25 +2,23 @@
 
 import numpy as np
 import pytest
-import torch
+from run_helpers import small_trainer
 
 from bgai import rules
 from bgai.engine.choice import equity
 from bgai.engine.search.lookahead import Search
 from bgai.net import load_net
-from bgai.training.exact import exact_labels
-from bgai.training.run.team import Team
 from bgai.training.selfplay import play_round
 from bgai.training.settings import Settings
-from bgai.training.trainer import Trainer
+from bgai.training.stages import exact_stage
+from bgai.training.targets.exact import batch_of, exact_labels
 
 NET = load_net()
-SMALL = {"games": 1, "width": 32, "hidden": 16, "blocks": 1, "games_at_once": 16, "exact_batch": 128, "actor": "int16"}
-SETTINGS = Settings(games=1, plies_per_round=6, exploration=0.05, rival_weight=1, rival_margin=0.04)
+SETTINGS = Settings(games=1, exploration=0.05, rival_weight=1, rival_margin=0.04)
 
 
 def a_round(games):
-    return play_round(np.repeat([rules.START], games, axis=0), NET, None, SETTINGS, np.random.default_rng(0))
+    return play_round(np.repeat([rules.START], games, axis=0), 6, NET, None, SETTINGS, np.random.default_rng(0))
 
 
 def test_a_rival_is_the_best_other_play_if_that_is_close():
@@ -45,15 +43,13 @@ def test_the_labels_of_a_pair_differ_by_their_one_ply_values():
 
 
 def test_the_weight_is_spent_on_the_gaps():
-    torch.set_num_threads(1)
     labels = exact_labels(a_round(40), NET, None, SETTINGS, np.random.default_rng(0))
     pairs = labels[labels["rival"].any(axis=1)]
 
     def gap_error(weight):
-        learner = Trainer(Settings(**SMALL, rival_weight=weight), Team(), torch.device("cpu")).learner
-        for _ in range(40):
-            learner.fit_labels(labels, 3e-3)
-        net = learner.net()
+        trainer = small_trainer(rival_weight=weight)
+        trainer.learner.fit([batch_of(labels, trainer.settings)] * 40, exact_stage(trainer.settings).loss, 3e-3)
+        net = trainer.learner.net()
         gaps = equity(net(pairs["board"].copy())) - equity(net(pairs["rival"].copy()))
         return np.abs(gaps - equity(pairs["outcomes"]) + equity(pairs["rival_outcomes"])).mean()
 

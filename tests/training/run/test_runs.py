@@ -14,7 +14,6 @@ import sys
 import termios
 import time
 import tomllib
-from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -30,6 +29,7 @@ from bgai.training.run.divergence import DivergedError, check_result
 from bgai.training.run.folder import Progress
 from bgai.training.run.signals import stop_requests
 from bgai.training.settings import Settings
+from bgai.training.stages import stages_of
 from bgai.training.watch.events import Events
 from bgai.training.watch.ladder import rungs_between
 
@@ -157,15 +157,19 @@ def test_a_run_that_diverges_says_so_and_names_the_setting(tmp_path, capsys, rat
 
 
 def test_a_run_that_loses_what_it_had_has_diverged():
-    progress = Progress(games=9000, best_pr=3.0, strength={"pr": {"mean": 55.0}})
+    def check(stages_done, best_pr=3.0, **given):
+        settings = Settings(games=1, exact_share=0.5, first_blocks=1, **given)
+        progress = Progress(games=9000, best_pr=best_pr, strength={"pr": {"mean": 55.0}})
+        check_result(settings, stages_of(settings)[:stages_done], progress, None)
+
     with pytest.raises(DivergedError, match=r"after reaching 3\.0.*exact_rate = 0\.01"):
-        check_result(Settings(games=1, exact_rate=0.01, grown_rate=1), "exact", progress, None)
+        check(2, exact_rate=0.01, grown_rate=1)
     for name in ("rival_weight", "cube_weight"):
         with pytest.raises(DivergedError, match=f"{name} = 9000"):
-            check_result(Settings(games=1, exact_rate=0.01, **{name: 9000}), "exact", progress, None)
+            check(2, exact_rate=0.01, **{name: 9000})
         with pytest.raises(DivergedError, match="td_rate"):
-            check_result(Settings(games=1, **{name: 9000}), "td", progress, None)
-    check_result(Settings(games=1), "exact", replace(progress, best_pr=50.0), None)
+            check(1, **{name: 9000})
+    check(2, best_pr=50.0)
 
 
 @pytest.mark.parametrize("settings", [{}, {"least_td_games": 0}, {"games_at_once": 16384, "exact_share": 0.5}])
@@ -179,7 +183,7 @@ def test_a_budget_in_minutes_is_kept_however_long_a_round_would_be(tmp_path, mon
 
     monkeypatch.setattr(Net, "evaluation", counted)
     monkeypatch.setattr(
-        "bgai.training.run.progress.time", SimpleNamespace(perf_counter=lambda: clock.seconds, process_time=time.time)
+        "bgai.training.run.tracker.time", SimpleNamespace(perf_counter=lambda: clock.seconds, process_time=time.time)
     )
     small = {"width": 8, "hidden": 8, "exact_batch": 64, "precision": "float32", "eval_share": 0}
     summary = train("champion", tmp_path, minutes=1, workers=1, **small | settings)

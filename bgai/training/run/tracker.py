@@ -1,15 +1,18 @@
 """A run's bookkeeping: how far it has come, when to save, and when to stop. Every worker keeps an equal copy."""
 
 import time
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import asdict, astuple
 from typing import Any
 
 import torch
 
+from bgai.net import Net
 from bgai.training.run.folder import Progress
 from bgai.training.run.team import Team
-from bgai.training.schedule import Moment, TrainingStage, affordable_exact_share, moment_at
+from bgai.training.schedule import Moment, moment_at
 from bgai.training.settings import Settings
+from bgai.training.stages import affordable_exact_share, stages_of
+from bgai.training.trainer import Figures
 from bgai.training.watch.strength import BASELINES
 
 _PRUNING_MEMORY = 0.1
@@ -17,32 +20,28 @@ _ROUND_SHARE, _OVERRUN = 0.03, 0.005  # of a budget in minutes: the longest roun
 _LEAST_BOARDS, _ROUND_GROWTH = 8, 4
 
 
-@dataclass
-class Figures:
-    """One worker's round. Every field can be summed over workers and rounds."""
-
-    rounds: float = 1
-    games: float = 0
-    gammons: float = 0
-    plies: float = 0
-    labels: float = 0
-    loss: float = 0
-    pruning_loss: float = 0
-    label_surprise: float = 0  # the mean gap in equity between fresh labels and the net
-
-
 class Tracker:
-    def __init__(self, settings: Settings, progress: Progress, team: Team, *, taught: bool) -> None:
-        self._settings, self._progress, self._team, self._taught = settings, progress, team, taught
-        self._saved_at, self._longest_round = progress.seconds, 0.0
-        self._paces: dict[tuple[TrainingStage, bool], tuple[float, float]] = {}  # the last size, and its seconds
+    def __init__(self, settings: Settings, progress: Progress, team: Team, teacher: Net | None) -> None:
+        self._settings = settings
+        self._progress = progress
+        self._team = team
+        self._teacher = teacher
+        self._saved_at = progress.seconds
+        self._longest_round = 0.0
+        self._paces: dict[tuple[int, bool], tuple[float, float]] = {}  # by kind of round: the last size and its seconds
         self.stopped = False
+        self.moment = self._find_moment()
+
+    def _find_moment(self) -> Moment:
+        """The stages are made anew each time, since the time that TD(λ) needs is known only as it goes."""
+        progress = self._progress
+        self._exact_share = affordable_exact_share(self._settings, progress.games, progress.td_seconds)
+        stages = stages_of(self._settings, self._teacher, self._exact_share)
+        return moment_at(stages, self._settings, progress.games, progress.seconds)
 
     @property
-    def moment(self) -> Moment:
-        progress = self._progress
-        exact_share = affordable_exact_share(self._settings, progress.games, progress.td_seconds)
-        return moment_at(self._settings, self._taught, progress.games, progress.seconds, exact_share)
+    def _kind_of_round(self) -> tuple[int, bool]:
+        return len(self.moment.stages), self.prunes
 
     @property
     def prunes(self) -> bool:
@@ -62,7 +61,7 @@ class Tracker:
         self._began, self._size, budget = time.perf_counter(), 1.0, 60 * self._settings.minutes
         if budget:
             allowed = min(_ROUND_SHARE * budget, (1 + _OVERRUN) * budget - self._progress.seconds)
-            size, seconds = self._paces.get((self.moment.stage, self.prunes), (0, 1))
+            size, seconds = self._paces.get(self._kind_of_round, (0, 1))
             least = _LEAST_BOARDS / (self._settings.games_at_once * self._settings.plies_per_round)
             self._size = min(1.0, max(least, size * min(_ROUND_GROWTH, allowed / seconds)))
         return self._size
@@ -74,8 +73,10 @@ class Tracker:
         shared = [(now - self._clock) * leads, (now - self._began) * leads, cpu_now - self._cpu_clock, stop]
         totals = self._team.total(torch.tensor([*shared, *astuple(own)], dtype=torch.float64))
         seconds, round_seconds, cpu_seconds, stops, *sums = totals.tolist()
-        self._clock, self._cpu_clock, self.stopped, figures = now, cpu_now, stops > 0, Figures(*sums)
-        self._paces[self.moment.stage, self.prunes] = self._size, round_seconds
+        figures = Figures(*sums)
+        self._clock, self._cpu_clock = now, cpu_now
+        self.stopped = stops > 0
+        self._paces[self._kind_of_round] = self._size, round_seconds
         if progress.games < self._settings.least_td_games:
             progress.td_seconds = progress.seconds + seconds
         progress.rounds += 1
@@ -84,6 +85,7 @@ class Tracker:
         progress.cpu_seconds += cpu_seconds
         progress.pruning_loss += _PRUNING_MEMORY * (figures.pruning_loss / figures.rounds - progress.pruning_loss)
         self._longest_round = max(seconds, 0.98 * self._longest_round)
+        self.moment = self._find_moment()
         return figures
 
     @property
@@ -114,7 +116,7 @@ class Tracker:
 
     def summary(self) -> dict[str, Any]:
         progress, strength = self._progress, self._progress.strength
-        cut_short = self.finished and self._settings.exact_share and self.moment.stage == "td"
+        cut_short = self.finished and self._settings.exact_share and not self._exact_share
         summary: dict[str, Any] = {
             "finished": self.finished,
             "games": progress.games,

@@ -12,17 +12,50 @@ from bgai.engine.search.lookahead import Search
 from bgai.net import Pruner
 from bgai.net.architecture import OUTPUTS, Float32s
 from bgai.net.evaluator import Evaluation, Evaluator
+from bgai.net.outcomes import equity
 from bgai.rules import BOARD_SIZE, Boards, has_contact
 from bgai.training.learn.replay import label_type
-from bgai.training.selfplay import Round, lambda_returns
+from bgai.training.selfplay import Round
 from bgai.training.settings import Settings
+from bgai.training.targets.lessons import Experience, LabelBatch, Lessons, step_count
+from bgai.training.targets.td import lambda_returns
 
 _RACES_LABELLED = 0.25  # races are learned long before the rest
+_LABELLED_SHARE = 0.8  # of a round's boards, roughly
+_SURPRISE_STRIDE = 8  # labels, of which one is compared with the net for the curves
 
 
-def searched_outputs(search: Search, boards: Boards) -> Float32s:
+def exact_targets(seen: Experience) -> Lessons:
+    """The round's labels go into the replay buffer, and the batches are drawn from there."""
+    settings, replay = seen.settings, seen.replay
+    labels = exact_labels(seen.played, seen.net, seen.pruner, settings, seen.rng)
+    replay.add(labels)
+    replay.unlearned += seen.team_boards
+    steps = 0
+    # The tiny rounds that time a stage are too few labels to learn from, so their steps are saved up.
+    if seen.is_whole or replay.unlearned * settings.replay_uses >= settings.exact_batch:
+        steps = step_count(_LABELLED_SHARE * replay.unlearned * settings.replay_uses, settings.exact_batch)
+        replay.unlearned = 0
+    batch_size = seen.team.share(settings.exact_batch)
+    batches = (batch_of(replay.sample(batch_size, seen.rng), settings) for _ in range(steps))
+    some = labels[::_SURPRISE_STRIDE]
+    surprise = np.abs(equity(some["outcomes"]) - equity(seen.net(some["board"]))).mean()
+    return Lessons(batches, len(labels), float(surprise))
+
+
+def batch_of(labels: NDArray, settings: Settings) -> LabelBatch:
+    has_cube = settings.cube_weight > 0
+    if not settings.rival_weight:
+        return LabelBatch(labels["board"], labels["outcomes"].copy(), has_cube)
+    rivalled = np.flatnonzero(labels["rival"].any(axis=1))
+    boards = np.concatenate([labels["board"], labels["rival"][rivalled]])
+    targets = np.concatenate([labels["outcomes"], labels["rival_outcomes"][rivalled]])
+    return LabelBatch(boards, targets, has_cube, rivalled)
+
+
+def searched_outputs(search: Search, boards: Boards, *, cube: bool) -> Float32s:
     """What a net should give, by a 1-ply search. A learned cube's targets are its money equities, less Janowski's."""
-    if not search.evaluate.has_cube:
+    if not cube:
         return search.outcomes(boards, plies=1)
     prices = money_prices(len(boards))
     outcomes, no_double = search.values(boards, prices, plies=1)
@@ -44,7 +77,7 @@ def exact_labels(
     rivals = np.zeros_like(boards) if played.rivals is None else played.rivals[wanted]
     paired, shortlist = has_contact(rivals), Shortlist(settings.label_count, settings.label_margin)
     search = Search(with_bearoffs(evaluate), pruner, ExactBearoffs(LearnedCube()), last=shortlist, knows_endings=False)
-    together = searched_outputs(search, np.concatenate([boards, rivals[paired]]))
+    together = searched_outputs(search, np.concatenate([boards, rivals[paired]]), cube=settings.cube_weight > 0)
     values, rival_values = np.split(together, [len(boards)])
     means[wanted] = values[:, :OUTPUTS]
     follows = (played.points == 0) & np.roll(wanted, -1, axis=0)

@@ -1,0 +1,59 @@
+"""How workers learn as one: a weight's gradients are summed at the worker who owns it, and he sends it back changed.
+
+So the optimiser's work is split among the workers, as the games are. Which optimiser it is does not matter here.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import torch
+from torch import Tensor
+
+from bgai.training.run.team import Team
+
+_CALL_COST = 10**6  # Python's work for any tensor, in multiplications
+
+
+class Exchange:
+    def __init__(self, weights: Mapping[str, Tensor], team: Team) -> None:
+        self._team = team
+        shares = _shared_out(weights, team.size)
+        self._sizes = [sum(weight.numel() for weight in share.values()) for share in shares]
+        self.owned = shares[team.rank]
+        self.weights = {name: weight for share in shares for name, weight in share.items()}
+        self.vector = as_one_vector(self.weights.values())
+        self._shares = self.vector.split(self._sizes)
+
+    def summed(self, gradients: Sequence[Tensor]) -> list[Tensor]:
+        """Given this worker's gradients of all `weights`, the sums over workers for those that he has `owned`."""
+        vector = torch.cat([gradient.reshape(-1) for gradient in gradients])
+        return _pieces(self._team.total_share(vector, self._sizes), self.owned.values())
+
+    def spread_weights(self) -> None:
+        """Send the weights that this worker owns, and take the others from their owners."""
+        newest = self._team.gather(self._shares[self._team.rank], self._sizes)
+        for share, values in zip(self._shares, newest, strict=True):
+            share.copy_(values)
+
+
+def as_one_vector(weights: Collection[Tensor]) -> Tensor:
+    """Move the weights into one vector, so that a single operation can copy or average them all."""
+    vector = torch.cat([weight.detach().reshape(-1) for weight in weights])
+    for weight, piece in zip(weights, _pieces(vector, weights), strict=True):
+        weight.data = piece
+    return vector
+
+
+def _pieces(vector: Tensor, weights: Collection[Tensor]) -> list[Tensor]:
+    pieces = vector.split([weight.numel() for weight in weights]) if weights else ()
+    return [piece.view_as(weight) for piece, weight in zip(pieces, weights, strict=True)]
+
+
+def _shared_out(weights: Mapping[str, Tensor], workers: int) -> list[dict[str, Tensor]]:
+    """The largest first, each to the worker with the least to do."""
+    shares: list[dict[str, Tensor]] = [{} for _ in range(workers)]
+    loads = [0] * workers
+    for name, weight in sorted(weights.items(), key=lambda item: -item[1].numel()):
+        owner = loads.index(min(loads))
+        loads[owner] += weight.numel() * sum(weight.shape) + _CALL_COST
+        shares[owner][name] = weight
+    return shares
