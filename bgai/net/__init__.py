@@ -1,5 +1,6 @@
 """Input encoding, the network and checkpoints. Only `model`, `custom` and `export` need torch."""
 
+# ruff: noqa: F401  (`__all__` is for users; the other names are for the rest of bgai)
 from bgai.net.files.checkpoint import (
     CheckpointError,
     list_checkpoints,
@@ -13,7 +14,4 @@ from bgai.net.inputs.features import FEATURES
 from bgai.net.network import BaseNet, Net, load_net, random_net
 from bgai.net.pruner import Pruner
 
-__all__ = [
-    "FEATURES", "BaseNet", "CheckpointError", "Net", "Pruner", "encode", "input_size", "list_checkpoints",
-    "load_net", "random_net", "read_info", "resolve_checkpoint", "shipped_path", "total_trained",
-]  # fmt: skip
+__all__ = ["FEATURES", "Net", "encode", "input_size", "load_net"]

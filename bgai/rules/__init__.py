@@ -1,5 +1,6 @@
 """Boards as int8 arrays seen by the player on roll, and compiled kernels over batches of them."""
 
+# ruff: noqa: F401  (`__all__` is for users; the other names are for the rest of bgai)
 from bgai.errors import PositionError
 from bgai.rules.board import (
     BAR,
@@ -19,8 +20,4 @@ from bgai.rules.board import (
 from bgai.rules.dice import ROLL_COUNTS, ROLL_INDEX, ROLL_WEIGHTS, ROLLS, Rolls, throw, throw_opening
 from bgai.rules.plays import MAX_PLAYS, Offsets, legal_plays
 
-__all__ = [
-    "BAR", "BOARD_SIZE", "CHECKERS", "MAX_PLAYS", "OPPONENT_BAR", "ROLLS", "ROLL_COUNTS", "ROLL_INDEX", "ROLL_WEIGHTS",
-    "START", "Boards", "Offsets", "PositionError", "Rolls", "check_boards", "checkers_off", "distinct", "flip",
-    "has_contact", "legal_plays", "pip_counts", "results", "throw", "throw_opening",
-]  # fmt: skip
+__all__ = ["START", "legal_plays", "pip_counts"]

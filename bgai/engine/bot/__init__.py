@@ -3,8 +3,10 @@
 from typing import Any
 
 from bgai.engine.bot.adviser import Adviser, listed
+from bgai.engine.cube.janowski import OTHER_SIDE, PRESENT
+from bgai.engine.cube.stakes import Stakes
 from bgai.engine.cube.table_files import TableChoice
-from bgai.engine.effort import MAX_PLIES, Effort
+from bgai.engine.effort import Effort
 from bgai.engine.search.decided import certain_loss
 from bgai.engine.search.judgements import Chances, CubeDecision, RankedPlay
 from bgai.errors import InputError
@@ -13,7 +15,7 @@ from bgai.game.situation import LEVEL_NAMES
 from bgai.net import load_net
 from bgai.net.files.checkpoint import PathLike
 
-__all__ = ["MAX_PLIES", "Bot", "Chances", "CubeDecision", "Effort", "RankedPlay"]
+__all__ = ["Bot", "Chances", "CubeDecision", "RankedPlay"]
 
 _COURTESY = 0.002  # equity that the bot gives up rather than play on for a chance that may be the net's noise
 _ROUNDING = 1e-9
@@ -43,15 +45,13 @@ class Bot(Adviser):
         if now.opening:
             return Action("roll", player)
         if now.resigner is not None:
-            return Action(
-                "accept" if self.accepts_resignation(now, now.resigner, now.resignation, plies) else "reject", player
-            )
+            enough = self.accepts_resignation(now, now.resigner, now.resignation, plies)
+            return Action("accept" if enough else "reject", player)
         if now.doubled:
             decision = self.cube_actions([now], plies)[0]
-            return Action(
-                "beaver" if decision.beaver and "beaver" in match.allowed else "take" if decision.take else "drop",
-                player,
-            )
+            if decision.beaver and "beaver" in match.allowed:
+                return Action("beaver", player)
+            return Action("take" if decision.take else "drop", player)
         if now.dice:
             return Action("play", player, now.dice, self.choose_plays([now], plies)[0])
         if now.beavered:
@@ -69,7 +69,7 @@ class Bot(Adviser):
         if resigner not in (0, 1) or points not in LEVEL_NAMES:
             raise InputError("a resignation comes from player 0 or 1, and is 1 (single), 2 (gammon) or 3 (backgammon)")
         side = int(resigner == situation.on_roll)  # the winner's, where 0 is on roll
-        offered = self.prices([situation]).payoffs[0, 0, side, points - 1]
+        offered = self.ladder(Stakes.of(situation)).payoffs[PRESENT, side, points - 1]
         playing_on = self.equity(situation, plies) * (-1 if side else 1)
         return bool(offered >= playing_on - _COURTESY)
 
@@ -80,7 +80,7 @@ class Bot(Adviser):
         if not least or situation.position.result:
             return 0
         # A gammon that would count for nothing, or for no more than a single game, is neither offered nor waited for.
-        costs = self.prices([situation]).payoffs[0, 0, 1]
+        costs = self.ladder(Stakes.of(situation)).payoffs[PRESENT, OTHER_SIDE]
         if costs[most - 1] > costs[least - 1] + _ROUNDING:
             return 0
         return int((costs >= costs[least - 1] - _ROUNDING).argmax()) + 1

@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 import numpy as np
 
 from bgai.engine.bot.deepening import Deepening
-from bgai.engine.cube.equity_table import EquityTable
 from bgai.engine.cube.janowski import Floats
 from bgai.engine.cube.model import CubeModel
 from bgai.engine.cube.stakes import Ladder, Prices, Stakes
@@ -53,12 +52,8 @@ class Adviser:
         self.search = Search.of(evaluator, cube)
         self.evaluator = self.search.evaluate  # with the tables
         self._cube = cube
-        self._table = load_equity_table(met)
-        self.ladder = lru_cache(maxsize=4096)(partial(Ladder.of, table=lambda: self.equity_table))
-
-    @property
-    def equity_table(self) -> EquityTable:
-        return self._table
+        self.equity_table = load_equity_table(met)
+        self.ladder = lru_cache(maxsize=4096)(partial(Ladder.of, table=self.equity_table))
 
     def evaluate(self, positions: Iterable[Position], plies: int | Effort = 0) -> Outcomes:
         """[N, 5] for the side about to roll: win, win gammon, win backgammon, lose gammon, lose backgammon."""

@@ -42,8 +42,8 @@ class Ladder(NamedTuple):
     swing: float = 1.0
 
     @classmethod
-    def of(cls, stakes: Stakes, table: Callable[[], EquityTable] | None = None) -> "Ladder":
-        """`table` gives the match equity table, by default bgai's own."""
+    def of(cls, stakes: Stakes, table: EquityTable | None = None) -> "Ladder":
+        """`table` is the match equity table, by default bgai's own."""
         levels = 2 ** np.arange(LADDER_LEVELS)
         access = np.repeat(stakes.cube * levels[:, None] < stakes.max_cube, 2, axis=1)
         access[PRESENT] &= stakes.access
@@ -53,7 +53,7 @@ class Ladder(NamedTuple):
             if stakes.jacoby:
                 payoffs[PRESENT] = 1.0
             return cls(payoffs, access, weights, money=True)
-        payoffs, alive = (table or load_equity_table)().ladder(*stakes.needs, stakes.cube, cube=stakes.max_cube > 1)
+        payoffs, alive = load_equity_table(table).ladder(*stakes.needs, stakes.cube, cube=stakes.max_cube > 1)
         win, loss = payoffs[PRESENT, ROOT_SIDE, SINGLE], -payoffs[PRESENT, OTHER_SIDE, SINGLE]
         middle, half = (win + loss) / 2, max((win - loss) / 2, np.finfo(float).tiny)
         payoffs = (payoffs - np.array([[middle], [-middle]])) / half

@@ -16,7 +16,7 @@ TABLE = EquityTable(np.array([[0.5, 0.13, 0, 0.13, 0]]), np.ones(1))
 
 def static(outcomes, situation, efficiency=0.68, table=TABLE):
     """No double, and double/take."""
-    prices = Prices.of([Stakes.of(situation)], lambda stakes: Ladder.of(stakes, lambda: table))
+    prices = Prices.of([Stakes.of(situation)], lambda stakes: Ladder.of(stakes, table))
     outcomes = np.array([outcomes], np.float32)
     values = janowski.no_double_values(outcomes, np.full((1, 3), efficiency), *prices[:2], prices.ladders, 0)
     return values[0, 0, 1], values[0, 1, 1]
@@ -123,6 +123,6 @@ for position, cube, owner, length, score in given:
 @pytest.mark.parametrize("efficiency", [0.0, 0.68])
 def test_a_double_at_two_away_is_valued_with_the_automatic_redouble(efficiency):
     leading = Situation(START, length=5, score=(1, 3))
-    ladder = Ladder.of(Stakes.of(leading), lambda: TABLE)
+    ladder = Ladder.of(Stakes.of(leading), TABLE)
     taken = static(gammonless(0.7), leading, efficiency)[1]
     assert ladder.even + ladder.swing * taken == pytest.approx(0.7, abs=1e-5)  # the game is now for the match

@@ -7,6 +7,7 @@ from engine_examples import by_race_and_blots, game_boards, home
 from bgai import Bot, Position, Situation
 from bgai.engine.bearoff import exact_cube, with_bearoffs
 from bgai.engine.choice import equity, invert
+from bgai.engine.cube.model import Janowski
 from bgai.engine.cube.stakes import Prices
 from bgai.engine.search import lookahead as search_module
 from bgai.engine.search.lookahead import Search
@@ -132,3 +133,13 @@ def test_memory_does_not_grow_with_the_number_of_positions(monkeypatch):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.3 * peaks[0]
+
+
+def test_the_tables_and_the_race_model_can_each_be_left_out():
+    net, boards = BOT.net, np.array([home({6: 2, 2: 1}, {5: 3}).board, home({12: 8}, {11: 8}).board])
+    for options, expected in [({}, [0, 0]), ({"race_model": False}, [0, 1]), ({"tables": False}, [1, 1])]:
+        from_the_net = Search.of(net, **options).outcomes(boards, 0)[:, 0] == net(boards)[:, 0]
+        assert from_the_net.tolist() == expected
+    prices = BOT.prices([Situation(Position.start(), length=5)] * 2)
+    unsolved = Search.of(net, tables=False).values(boards, prices, 0).no_double
+    assert np.array_equal(unsolved, Janowski()(boards, net.evaluation(boards), prices))
