@@ -16,15 +16,13 @@ from bgai.records.review.shapes import GameReview, Review, ReviewedDecision, Wea
 from bgai.records.review.totals import GRADES, totals_by_player
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
-
-
 PAGE_END = "</main></body></html>\n"
 
 
-def html_report(reviews: Sequence[Review], weaknesses: WeaknessReport | None = None) -> str:
-    """A page with a section for each match, after a player's weaknesses and a table of totals if there are any."""
+def html_report(reviews: Sequence[Review]) -> str:
+    """A page with a section for each match, after a table of totals if there are several."""
     sections = (match_section(review, number) for number, review in enumerate(reviews, 1))
-    return "".join([page_start(reviews, weaknesses), *sections, PAGE_END])
+    return "".join([page_start(reviews, None), *sections, PAGE_END])
 
 
 def match_section(review: Review, number: int) -> str:

@@ -45,12 +45,10 @@ def review_match(
     return join_reviews(bot, match, plies, games)
 
 
-def review_game(
-    bot: Bot, match: Match, index: int, plies: int | Effort = 2, progress: ReviewProgress | None = None
-) -> GameReview:
+def review_game(bot: Bot, match: Match, index: int, plies: int | Effort = 2) -> GameReview:
     """Judge `match.games[index]`, finished or not."""
     index = range(len(match.games))[index]
-    judged = _judged(bot, list(_moments(match.games[index])), plies, progress, None, None)
+    judged = _judged(bot, list(_moments(match.games[index])), plies, None, None, None)
     return _game_review(bot, match, index, list(judged))
 
 
