@@ -14,11 +14,12 @@ import numpy as np
 
 from bgai import Bot, Position, Situation
 from bgai.arena import Games
-from bgai.engine.choice import equity, expand, invert
+from bgai.engine.choice import expand
 from bgai.engine.cube import janowski
-from bgai.engine.cube.exact import ExactBearoffs
 from bgai.engine.cube.model import EFFICIENCY, RACE_PIPS, Efficiency, Janowski
+from bgai.engine.cube.solved import SolvedBearoffs
 from bgai.net.evaluator import Evaluation
+from bgai.net.outcomes import equity, invert
 from bgai.rules import BOARD_SIZE, ROLL_INDEX, ROLL_WEIGHTS
 
 CENTRED, MINE, THEIRS, DEAD = range(4)
@@ -67,7 +68,7 @@ def earnings(turns, money, efficiency):
     ended = np.ones(len(later), bool)
     for turn in reversed(turns):
         prices = money.take(np.zeros(len(turn.children), np.int64))
-        values = by_owner(ExactBearoffs(Janowski(efficiency))(turn.children, Evaluation.plain(turn.outcomes), prices))
+        values = by_owner(SolvedBearoffs(Janowski(efficiency))(turn.children, Evaluation.plain(turn.outcomes), prices))
         values = np.column_stack([values, equity(turn.outcomes)])
         by_roll = after_cube_action(values, values).reshape(len(turn.games), -1, 4)
         judged = -np.einsum("r,nrs->ns", ROLL_WEIGHTS, by_roll)[:, OTHER_SIDE]

@@ -15,7 +15,7 @@ import pytest
 
 from bgai import Bot, Position, Situation
 from bgai.arena import BotAgent, Games, GreedyAgent, NetAgent, duel, duel_with_cube, play_matches
-from bgai.engine.bot import Effort
+from bgai.engine.effort import Effort
 from bgai.engine.rollout import Settings, roll_out
 from bgai.engine.search.doubling import margin
 from bgai.net import load_net

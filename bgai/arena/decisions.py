@@ -18,13 +18,14 @@ from bgai.arena.agents import Agent, NetAgent, Progress
 from bgai.arena.games import checked_plays, turns_of_play
 from bgai.arena.kinds import KINDS, kinds_of
 from bgai.arena.schedule import pairs_per_batch
-from bgai.engine.choice import Evaluator, equity
 from bgai.errors import InputError
 from bgai.estimates import Estimate, Tally, as_json
 from bgai.files import decode_text
 from bgai.game import Position
 from bgai.game.dice import parse_dice
 from bgai.net import load_net
+from bgai.net.evaluator import Evaluator
+from bgai.net.outcomes import equity
 from bgai.rules import Boards, Rolls, legal_plays
 
 MAX_FILE_BYTES = 100_000_000  # after unpacking

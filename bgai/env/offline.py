@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from bgai.arena.agents import Progress
 from bgai.arena.games import Games
 from bgai.engine.bot import Bot
-from bgai.engine.choice import invert
 from bgai.errors import InputError
 from bgai.files import write_atomically
+from bgai.net.outcomes import invert
 from bgai.rules import Boards
 
 Turns = dict[str, NDArray]

@@ -4,7 +4,8 @@ import socketserver
 from contextlib import suppress
 
 from bgai.arena.opponents.gnubg_board import read_board_line
-from bgai.engine.bot import Bot, Effort
+from bgai.engine.bot import Bot
+from bgai.engine.effort import Effort
 from bgai.engine.study.asking import running
 from bgai.errors import BgaiError
 from bgai.protocols.lines import LONGEST_LINE, lines_of, steps_text

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from bgai.engine.choice import Evaluator, Outcomes, Shortlist, candidates, choose, equity
+from bgai.engine.choice import Shortlist, candidates, choose
 from bgai.net import Pruner
+from bgai.net.evaluator import Evaluator
+from bgai.net.outcomes import Outcomes, equity
 from bgai.rules import BOARD_SIZE, Boards, Rolls, distinct, has_contact, legal_plays
 from bgai.training.selfplay import Round
 

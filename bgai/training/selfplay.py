@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from bgai.engine.choice import Evaluator, Outcomes, Shortlist, best_of, candidates, equity, invert
+from bgai.engine.choice import Shortlist, best_of, candidates
 from bgai.game import Position, Situation
 from bgai.game.state import Act, State, next_games, step
 from bgai.net import Pruner
+from bgai.net.evaluator import Evaluator
+from bgai.net.outcomes import Outcomes, equity, invert
 from bgai.rules import BOARD_SIZE, Boards, Offsets, Rolls
 from bgai.training.settings import Settings
 from bgai.training.starts import Pool, new_games

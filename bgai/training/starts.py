@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from bgai.engine.choice import Evaluator, equity
+from bgai.net.evaluator import Evaluator
+from bgai.net.outcomes import equity
 from bgai.rules import BAR, BOARD_SIZE, CHECKERS, START, Boards, has_contact
 from bgai.training.learn.replay import Replay
 

@@ -11,13 +11,14 @@ import torch
 from slow_rules import random_boards
 
 from bgai import rules
-from bgai.engine.choice import WIDE, Shortlist, best_plays_evaluated, choose, equity, expand, invert
+from bgai.engine.choice import WIDE, Shortlist, best_plays_evaluated, choose, expand
 from bgai.net import Net, load_net, random_net
 from bgai.net.architecture import Architecture
 from bgai.net.evaluator import as_evaluator
 from bgai.net.forward import IntegerForward
 from bgai.net.inputs.encoding import RAW, encode
 from bgai.net.model import Model
+from bgai.net.outcomes import equity, invert
 from bgai.rules.simd import REGISTER_BYTES
 
 BOARDS = random_boards(5, 400)

@@ -31,11 +31,11 @@ from bgai.cli.eval import report
 from bgai.cli.eval.plan import Plan
 from bgai.cli.eval.report import Findings, Opponent
 from bgai.engine.bot import Bot
-from bgai.engine.choice import Evaluator
 from bgai.engine.effort import Effort
 from bgai.errors import InputError
 from bgai.files import write_atomically
 from bgai.net import list_checkpoints, load_net, total_trained
+from bgai.net.evaluator import Evaluator
 
 
 def run(plan: Plan) -> None:

@@ -6,9 +6,13 @@ from typing import Any, NamedTuple
 from rich.text import Text
 
 from bgai.cli.hint.studies import grid_text, play_text, points_lines, rolls_text
-from bgai.engine.bot import Bot, Chances, CubeDecision, Effort, RankedPlay
+from bgai.engine.bot import Bot, Chances, CubeDecision, RankedPlay
+from bgai.engine.effort import Effort
 from bgai.engine.search.judgements import Advice
-from bgai.engine.study import CubePoints, RollMap, ScoreGrid, by_score, cube_points, roll_map
+from bgai.engine.study import by_score, cube_points, roll_map
+from bgai.engine.study.rolls import RollMap
+from bgai.engine.study.scores import ScoreGrid
+from bgai.engine.study.window import CubePoints
 from bgai.game import Situation
 from bgai.game.dice import Dice, format_dice
 

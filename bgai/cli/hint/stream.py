@@ -9,7 +9,8 @@ from typing import Any
 from bgai.cli.hint.lines import batches
 from bgai.cli.hint.question import Changes
 from bgai.cli.hint.report import Studies, advice_json, advice_line, advise
-from bgai.engine.bot import Bot, Effort
+from bgai.engine.bot import Bot
+from bgai.engine.effort import Effort
 from bgai.errors import InputError
 from bgai.game import Situation, id_note
 from bgai.game.dice import parse_dice

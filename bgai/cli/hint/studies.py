@@ -4,8 +4,9 @@ from rich.text import Text
 
 from bgai.cli.columns import columns
 from bgai.engine.search.doubling import margin
-from bgai.engine.study import CubePoints, RollMap, ScoreGrid
-from bgai.engine.study.scores import Cell
+from bgai.engine.study.rolls import RollMap
+from bgai.engine.study.scores import ScoreCell, ScoreGrid
+from bgai.engine.study.window import CubePoints
 from bgai.game import Play
 from bgai.game.dice import Dice, format_dice
 
@@ -54,7 +55,7 @@ def grid_text(grid: ScoreGrid) -> Text:
     return Text("\n").join([*lines, Text(key, "dim")])
 
 
-def _place(cell: Cell) -> tuple[str, ...]:
+def _place(cell: ScoreCell) -> tuple[str, ...]:
     return tuple(str(need) if need > 1 else "1C" if cell.situation.crawford else "1P" for need in cell.situation.away)
 
 
@@ -63,7 +64,7 @@ def _letter(grid: ScoreGrid, play: Play) -> Text:
     return Text(chr(ord("A") + number), _PLAY_STYLES[number % len(_PLAY_STYLES)])
 
 
-def _cell_text(grid: ScoreGrid, cell: Cell) -> Text:
+def _cell_text(grid: ScoreGrid, cell: ScoreCell) -> Text:
     if not (cube := cell.cube):
         return _letter(grid, cell.plays[0].play) + "".join(f" {second.loss:.3f}" for second in cell.plays[1:2])
     if not cube.available:

@@ -57,7 +57,7 @@ def with_bearoffs(evaluate: EvaluatorLike) -> Evaluator:
     return WithTables(as_evaluator(evaluate))
 
 
-def exact_cube(boards: Boards) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+def solved_cube(boards: Boards) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
     """The K rows that the two-sided table holds, and [K, 3] their exact money equities for the side on roll.
 
     The columns are for a centred cube, his own and the opponent's. Each is per unit of the cube, and if he does not

@@ -50,7 +50,7 @@ class Adviser:
         self.path = evaluator.path
         self.info = evaluator.info
         self.search = Search.of(evaluator, cube)
-        self.evaluator = self.search.evaluate  # with the tables
+        self.evaluator = self.search.evaluator  # with the tables
         self._cube = cube
         self.equity_table = load_equity_table(met)
         self.ladder = lru_cache(maxsize=4096)(partial(Ladder.of, table=self.equity_table))
@@ -285,7 +285,7 @@ def _plays(positions: Sequence[Position], dice: Sequence[Dice], after: Boards) -
     return list(map(Play, positions, dice, map(Position, board_bytes(after))))
 
 
-def _ranked(position: Position, dice: Dice, batch: ranking.Ranking, rows: slice) -> list[RankedPlay]:
+def _ranked(position: Position, dice: Dice, batch: ranking.RankedBatch, rows: slice) -> list[RankedPlay]:
     equities = batch.equities[rows].tolist()
     columns = zip(batch.after[rows], batch.outcomes[rows].tolist(), equities, batch.plies[rows].tolist(), strict=True)
     return [

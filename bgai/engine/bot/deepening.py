@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 
-from bgai.engine.bearoff import exact_cube
+from bgai.engine.bearoff import solved_cube
 from bgai.engine.effort import Effort, MoveFilter
 from bgai.engine.rollout.driver import play_out
 from bgai.engine.rollout.games import Ladders, Playouts
@@ -33,9 +33,9 @@ class Deepening:
 
     def __init__(self, search: Search, ladders: Ladders, situation: Situation, effort: Effort) -> None:
         deadline = time.monotonic() + effort.seconds if effort.seconds else math.inf
-        exact_roots = (effort.seconds or math.inf) >= _LONGEST_SOLVE
-        self._search = replace(search, threads=thread_count(), deadline=deadline, exact_roots=exact_roots)
-        solved = search.knows_endings and exact_roots and len(exact_cube(situation.position.board[None])[0])
+        solve_roots = (effort.seconds or math.inf) >= _LONGEST_SOLVE
+        self._search = replace(search, threads=thread_count(), deadline=deadline, solve_roots=solve_roots)
+        solved = search.knows_endings and solve_roots and len(solved_cube(situation.position.board[None])[0])
         self._games = 0 if solved else effort.games
         self._ladders = ladders
         self._situation = situation

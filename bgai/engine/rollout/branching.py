@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bgai.engine.choice import Outcomes
 from bgai.engine.cube.janowski import Flags, Floats
 from bgai.engine.dice import DiceStreams
 from bgai.engine.search.ranking import Indices
+from bgai.net.outcomes import Outcomes
 from bgai.rules import Boards, has_contact
 
 _SPLIT_ABOVE, _TOSS_BELOW = 1.6, 0.55  # weight times importance

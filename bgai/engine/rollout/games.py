@@ -12,10 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bgai.engine.choice import Outcomes, invert
-from bgai.engine.cube.exact import is_solved
 from bgai.engine.cube.janowski import Floats
 from bgai.engine.cube.model import after_cube_action
+from bgai.engine.cube.solved import is_solved
 from bgai.engine.cube.stakes import Ladder, Prices, Stakes
 from bgai.engine.dice import DiceStreams
 from bgai.engine.luck import luck
@@ -27,6 +26,7 @@ from bgai.engine.search.ranking import Indices, best_plays
 from bgai.game import Situation
 from bgai.game.situation import CUBE_VALUES
 from bgai.game.state import Act, State, step
+from bgai.net.outcomes import Outcomes, invert
 from bgai.rules import Boards, has_contact, results
 
 Ladders = Callable[[Stakes], Ladder]
@@ -72,7 +72,7 @@ class Playouts:
         seed: int,
         turns: int | None = None,
     ) -> None:
-        self._search = replace(search, root=INNER, exact_roots=False)
+        self._search = replace(search, root=INNER, solve_roots=False)
         self._plies = plies
         self._dice = DiceStreams(seed)
         self._turns = turns
@@ -92,9 +92,9 @@ class Playouts:
         origins = np.repeat(starts, len(games))
         state, branches = self._starts.take(origins), Branches.of(np.tile(games, len(starts)))
         plain, lucky, before = np.zeros((3, len(origins), COLUMNS))
-        recall = Recall(self._search.evaluate)
-        judge = replace(self._judge, evaluate=recall)
-        search = self._search if self._plies else replace(self._search, evaluate=recall)  # a lookahead meets too many
+        recall = Recall(self._search.evaluator)
+        judge = replace(self._judge, evaluator=recall)
+        search = self._search if self._plies else replace(self._search, evaluator=recall)  # a lookahead meets too many
         for turn in count():
             side = (self._first_side + turn) % 2
             over, acts, values = self._before_roll(search, side, state, may_double=bool(turn or side))

@@ -1,6 +1,9 @@
 """Lookahead: the mean over the 21 rolls of the best play, with a cube decision before every roll.
 
 0-ply is the bare evaluator, and each ply looks one roll further. Plays inside the tree are chosen at 0-ply.
+
+A 2-ply cube decision goes `doubling.decide_cubes`, `values`, and then twice `_expanded`: the best play of each roll,
+the opponent's values there (at the last ply from the cube model), his own cube action, and the mean over the rolls.
 """
 
 import math
@@ -15,10 +18,10 @@ from numpy.typing import NDArray
 from bgai.engine.bearoff import WithTables
 from bgai.engine.bearoff.build import find_bearoffs
 from bgai.engine.choice import WIDE, Shortlist, best_plays_evaluated, with_every_roll
-from bgai.engine.cube.exact import ExactBearoffs, write_solved
 from bgai.engine.cube.janowski import SEARCH_LEVELS, Floats, at_present_cube
 from bgai.engine.cube.learned import LearnedCube
 from bgai.engine.cube.model import CubeModel, Janowski, after_cube_action
+from bgai.engine.cube.solved import SolvedBearoffs, write_solved
 from bgai.engine.cube.stakes import Prices
 from bgai.engine.race import apply_race_model
 from bgai.engine.search.decided import apply_certainties
@@ -37,7 +40,7 @@ INNER = Shortlist(6, 0.12)
 LAST = Shortlist(2, 0.04)
 
 _LAST_CHECKERS = 4
-_CUBE = ExactBearoffs(Janowski())
+_CUBE = SolvedBearoffs(Janowski())
 
 
 class Values(NamedTuple):
@@ -55,13 +58,13 @@ class OutOfTimeError(Exception):
 class Search:
     """An evaluator, and how to look ahead with it. It keeps no state, so threads may share one."""
 
-    evaluate: Evaluator
+    evaluator: Evaluator
     pruner: Pruner | None = None
     cube: CubeModel = _CUBE
     inner: Shortlist = INNER
     last: Shortlist = LAST
     root: Shortlist = WIDE  # where a play is chosen at 0-ply
-    exact_roots: bool = True  # solve the match bearoffs that take too long for a leaf
+    solve_roots: bool = True  # solve the match bearoffs that take too long for a leaf
     threads: int = 1
     deadline: float = math.inf  # by `time.monotonic`; 0-ply ignores it
     prune_endings: bool = False  # for speed alone, where they are not in the bearoff tables
@@ -76,7 +79,7 @@ class Search:
         if not tables:
             return cls(evaluator, evaluator.pruner, cube, knows_endings=False)
         race_rules = [apply_race_model, apply_certainties] if race_model else [apply_certainties]
-        return cls(WithTables(evaluator, race_rules), evaluator.pruner, ExactBearoffs(cube))
+        return cls(WithTables(evaluator, race_rules), evaluator.pruner, SolvedBearoffs(cube))
 
     def outcomes(self, boards: Boards, plies: int) -> Outcomes:
         """[N, 5] probabilities for the side on roll, in a cubeless money game. No cube model is asked."""
@@ -84,14 +87,14 @@ class Search:
         outcomes = np.empty((len(unique), 5), np.float32)
 
         def fill(batch: slice) -> None:
-            outcomes[batch] = self._mean_outcomes(unique[batch], plies) if plies else self.evaluate(unique[batch])
+            outcomes[batch] = self._mean_outcomes(unique[batch], plies) if plies else self.evaluator(unique[batch])
 
         self._in_batches(fill, len(unique), plies)
         return outcomes[inverse]
 
     def values(self, boards: Boards, prices: Prices, plies: int) -> Values:
         found = self._values(boards, prices, plies)
-        if self.exact_roots and self.knows_endings:
+        if self.solve_roots and self.knows_endings:
             write_solved(found.no_double, boards, found.outcomes, prices, long_too=True)
         return found
 
@@ -123,7 +126,7 @@ class Search:
     def _values(self, boards: Boards, prices: Prices, plies: int) -> Values:
         if plies == 0:
             unique, inverse = distinct(boards)
-            return self._leaves(boards, self.evaluate.evaluation(unique).take(inverse), prices)
+            return self._leaves(boards, self.evaluator.evaluation(unique).take(inverse), prices)
         first, inverse = _distinct_nodes(boards, prices)
         outcomes, no_double = np.empty((len(first), 5), np.float32), np.empty((len(first), SEARCH_LEVELS, 2))
 
@@ -161,7 +164,7 @@ class Search:
 
         def best(rows: NDArray[np.bool_] | slice, pruner: Pruner | None) -> tuple[Boards, Evaluation]:
             weights = prices.weights[prices.ladders[rows], prices.side].repeat(len(ROLLS), axis=0)
-            return best_plays_evaluated(self.evaluate, *with_every_roll(boards[rows]), pruner, shortlist, weights)
+            return best_plays_evaluated(self.evaluator, *with_every_roll(boards[rows]), pruner, shortlist, weights)
 
         if not self.knows_endings or not (ending := _endings(boards, self.prune_endings)).any():
             return best(slice(None), self.pruner)

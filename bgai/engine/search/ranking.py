@@ -19,7 +19,7 @@ from bgai.rules.board import any_race
 
 
 @dataclass(frozen=True)
-class Ranking:
+class RankedBatch:
     """The plays of some decisions, best first: `decisions[i]` owns the rows `offsets[i]:offsets[i + 1]`."""
 
     decisions: Indices
@@ -38,7 +38,7 @@ def rank(
     plies: int,
     move_filter: MoveFilter = FAST,
     include: Sequence[Sequence[Boards]] | None = None,
-) -> Iterator[Ranking]:
+) -> Iterator[RankedBatch]:
     """Rank every decision, a batch at a time. `include` gives each one results to search as deep as its best."""
     contact = has_contact(boards)
     for race in (False, True):
@@ -56,7 +56,7 @@ def rank(
             if move_filter.to_full_depth:
                 plays.check_rivals(plies)
             order = plays.order()
-            yield Ranking(
+            yield RankedBatch(
                 batch, offsets, after[order], plays.outcomes[order], plays.equities[order], plays.plies[order]
             )
 
@@ -78,7 +78,7 @@ def best_of_one(search: Search, boards: Boards, rolls: Rolls) -> Boards:
     if len(after) == 1:
         return after
     noisy = race and len(find_bearoffs(after)[0]) < len(after)
-    best = natural_best(after, search.evaluate(after), noisy)
+    best = natural_best(after, search.evaluator(after), noisy)
     return after[best : best + 1] if best >= 0 else best_plays(search, boards, rolls, Prices.cubeless(1), 0)
 
 

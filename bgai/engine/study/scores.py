@@ -17,7 +17,7 @@ _SHORTEST_GRID, _MONEY_GRID = 5, 7
 
 
 @dataclass(frozen=True)
-class Cell:
+class ScoreCell:
     """The decision at one score: `cube` before the roll, and `plays` after it."""
 
     situation: Situation
@@ -44,8 +44,8 @@ class Cell:
 class ScoreGrid:
     longest: int  # the most points that a player needs
     plays: list[Play]  # each that is best somewhere, the most often first; none before the roll
-    money: Cell
-    scores: list[Cell]  # a score with one player 1-away comes twice: in the Crawford game, and after it
+    money: ScoreCell
+    scores: list[ScoreCell]  # a score with one player 1-away comes twice: in the Crawford game, and after it
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -67,14 +67,14 @@ def by_score(bot: Bot, situation: Situation, plies: int | Effort = 2, longest: i
         raise InputError(f"the longest score of a grid must be from 2 to {LONGEST_GRID} points to go, not {longest}")
     asked = _situations(situation, longest)
     if not situation.dice:
-        cells = [Cell(each, cube, []) for each, cube in zip(asked, bot.cube_decisions(asked, plies), strict=True)]
+        cells = [ScoreCell(each, cube, []) for each, cube in zip(asked, bot.cube_decisions(asked, plies), strict=True)]
         return ScoreGrid(longest, [], cells[0], cells[1:])
     # Whatever is chosen at one score is judged as deeply at all, so that each cell can say what the others' plays lose.
     rivals = list(dict.fromkeys(bot.choose_plays(asked, plies)))
     rankings = bot.rank_plays_many(asked, plies, [rivals] * len(asked), thorough=False)
     plays = [play for play, _ in Counter(ranking[0].play for ranking in rankings).most_common()]
     cells = [
-        Cell(each, None, [ranked for ranked in ranking if ranked.play in plays])
+        ScoreCell(each, None, [ranked for ranked in ranking if ranked.play in plays])
         for each, ranking in zip(asked, rankings, strict=True)
     ]
     return ScoreGrid(longest, plays, cells[0], cells[1:])

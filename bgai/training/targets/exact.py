@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from bgai.engine.bearoff import with_bearoffs
 from bgai.engine.choice import Shortlist
-from bgai.engine.cube.exact import ExactBearoffs
 from bgai.engine.cube.learned import LearnedCube, money_equities, money_prices
 from bgai.engine.cube.model import Janowski
+from bgai.engine.cube.solved import SolvedBearoffs
 from bgai.engine.search.lookahead import Search
 from bgai.net import Pruner
 from bgai.net.architecture import OUTPUTS, Float32s
@@ -76,7 +76,7 @@ def exact_labels(
     boards, means = played.boards[wanted], np.zeros_like(played.made)
     rivals = np.zeros_like(boards) if played.rivals is None else played.rivals[wanted]
     paired, shortlist = has_contact(rivals), Shortlist(settings.label_count, settings.label_margin)
-    search = Search(with_bearoffs(evaluate), pruner, ExactBearoffs(LearnedCube()), last=shortlist, knows_endings=False)
+    search = Search(with_bearoffs(evaluate), pruner, SolvedBearoffs(LearnedCube()), last=shortlist, knows_endings=False)
     together = searched_outputs(search, np.concatenate([boards, rivals[paired]]), cube=settings.cube_weight > 0)
     values, rival_values = np.split(together, [len(boards)])
     means[wanted] = values[:, :OUTPUTS]

@@ -24,7 +24,7 @@ Player = Annotated[int, Field(ge=0, le=1)]
 Die = Annotated[int, Field(ge=1, le=6)]
 Count = Annotated[int, Field(ge=0, lt=2**15)]
 Version = Annotated[int, Field(ge=0, lt=2**62)]
-Side = Annotated[list[Annotated[int, Field(ge=0, le=CHECKERS)]], Field(min_length=BAR + 1, max_length=BAR + 1)]
+SideCheckers = Annotated[list[Annotated[int, Field(ge=0, le=CHECKERS)]], Field(min_length=BAR + 1, max_length=BAR + 1)]
 
 _PROBLEMS = {
     "greater_than_equal": "must be at least {ge}",
@@ -96,7 +96,7 @@ class Move(Body):
 class Setup(Body):
     """A position as the API shows it, without what follows from the rest."""
 
-    checkers: tuple[Side, Side]
+    checkers: tuple[SideCheckers, SideCheckers]
     turn: Player = 1
     dice: tuple[Die, Die] | None = None
     doubled: bool = False

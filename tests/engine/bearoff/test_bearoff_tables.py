@@ -6,7 +6,7 @@ from engine_examples import mean_rolls
 from slow_rules import random_boards, slow_plays
 
 from bgai.arena.opponents.gnubg import Gnubg, cube_equities, find_gnubg
-from bgai.engine.bearoff import exact_cube, load_tables, with_bearoffs
+from bgai.engine.bearoff import load_tables, solved_cube, with_bearoffs
 from bgai.engine.bearoff.build import HOMES, find_bearoffs, home_boards
 from bgai.game import Position, Situation
 from bgai.rules import ROLL_COUNTS, ROLLS, START, checkers_off, results
@@ -89,7 +89,7 @@ def test_no_distribution_is_cut_short():
 
 def test_the_two_sided_table_is_brute_force():
     boards = random_bearoffs(0, 30, [1, 2, 2, 3])
-    rows, equities = exact_cube(boards)
+    rows, equities = solved_cube(boards)
     assert list(rows) == list(range(30))
     expected = np.array([[without_doubling(key(board), cube) for cube in (None, 0, 1, -1)] for board in boards])
     assert 2 * look_up(boards)[:, 0] - 1 == pytest.approx(expected[:, 0], abs=1e-6)
@@ -144,7 +144,7 @@ def test_other_boards_never_load_the_tables(monkeypatch):
     boards = START[None].copy()
     assert with_bearoffs(lambda asked: [[0.25, 0, 0, 0, 0]])(boards)[0, 0] == 0.25
     for outside in (boards, bearoff([1] * 7, [1])[None]):
-        assert exact_cube(outside)[1].shape == (0, 3)
+        assert solved_cube(outside)[1].shape == (0, 3)
 
 
 @needs_gnubg
@@ -160,4 +160,4 @@ def test_cubeful_equities_agree_with_gnubg():
     boards = random_bearoffs(4, 40, [3, 4, 5, 6])
     owners = (None, 1, 0)
     situations = [Situation(Position.from_board(board), cube_owner=owner) for board in boards for owner in owners]
-    assert exact_cube(boards)[1].ravel() == pytest.approx(cube_equities(situations, plies=0)[:, 0], abs=2e-4)
+    assert solved_cube(boards)[1].ravel() == pytest.approx(cube_equities(situations, plies=0)[:, 0], abs=2e-4)

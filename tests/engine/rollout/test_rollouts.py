@@ -8,7 +8,7 @@ import pytest
 
 from bgai.arena.opponents.gnubg import find_gnubg, run_commands
 from bgai.cli import main
-from bgai.engine.bearoff import exact_cube
+from bgai.engine.bearoff import solved_cube
 from bgai.engine.bot import Bot
 from bgai.engine.rollout import Settings, driver, roll_out
 from bgai.engine.rollout import games as rollout_games
@@ -49,7 +49,7 @@ def assert_near(estimate, expected):
 @pytest.mark.parametrize(("owner", "column"), [(None, 0), (1, 1), (0, 2)])
 def test_cubeful_games_reach_the_exact_equities(bot, to_the_last_checker, owner, column):
     situation = Situation(Position.from_id(SIX_EACH), cube=1 if owner is None else 4, cube_owner=owner)
-    exact = exact_cube(situation.position.board[None])[1][0]
+    exact = solved_cube(situation.position.board[None])[1][0]
     lines = roll_out(bot, situation, replace(ALL, games=360)).lines
     assert len(lines) == (1 if owner == 0 else 2)
     for line, expected in zip(lines, [exact[column], 2 * exact[2]], strict=False):
@@ -77,7 +77,7 @@ def test_a_cubeful_rollout_agrees_with_gnubg_s(bot, fields):
 def test_players_may_look_ahead(bot, to_the_last_checker, plies):
     situation = Situation(position({5: 2, 2: 2, 20: -2, 23: -2}))
     line = roll_out(bot, situation, replace(ALL, games=24, plies=plies)).lines[0]
-    assert_near(line.equity, exact_cube(situation.position.board[None])[1][0, 0])
+    assert_near(line.equity, solved_cube(situation.position.board[None])[1][0, 0])
 
 
 def test_the_tables_end_a_game_at_once(bot):

@@ -4,13 +4,13 @@ from engine_examples import by_race_and_blots, game_boards, home, mean_rolls, sh
 
 from bgai import Bot, Position, Situation
 from bgai.engine import effort
-from bgai.engine.choice import equity
 from bgai.engine.cube.stakes import Prices
 from bgai.engine.search import ranking
 from bgai.engine.search.decided import certain_loss, work_left
 from bgai.engine.search.lookahead import Search
 from bgai.net import random_net
 from bgai.net.evaluator import as_evaluator
+from bgai.net.outcomes import equity
 from bgai.rules import ROLLS, flip, has_contact, legal_plays, pip_counts, results
 
 SEARCH = Search(as_evaluator(by_race_and_blots))

@@ -5,14 +5,14 @@ import pytest
 from engine_examples import by_race_and_blots, game_boards, home
 
 from bgai import Bot, Position, Situation
-from bgai.engine.bearoff import exact_cube, with_bearoffs
-from bgai.engine.choice import equity, invert
+from bgai.engine.bearoff import solved_cube, with_bearoffs
 from bgai.engine.cube.model import Janowski
 from bgai.engine.cube.stakes import Prices
 from bgai.engine.search import lookahead as search_module
 from bgai.engine.search.lookahead import Search
 from bgai.net import random_net
 from bgai.net.evaluator import as_evaluator
+from bgai.net.outcomes import equity, invert
 from bgai.rules import ROLL_COUNTS, ROLLS, START, distinct, legal_plays, results
 
 SEARCH = Search(as_evaluator(by_race_and_blots))
@@ -36,7 +36,7 @@ def slow_no_double(now, plies, root):
     """In points or match winning chances, one state of the cube at a time. Plays are chosen at the root's cube."""
     board = now.position.board[None].copy()
     if plies == 0 or now.position.result:
-        return absolute(now, SEARCH.cube(board, SEARCH.evaluate.evaluation(board), BOT.prices([now]))[0, 0, 0])
+        return absolute(now, SEARCH.cube(board, SEARCH.evaluator.evaluation(board), BOT.prices([now]))[0, 0, 0])
     weights, total = BOT.prices([root]).weights[0, int(now.on_roll != root.on_roll)], 0.0
     for roll, count in zip(ROLLS, ROLL_COUNTS, strict=True):
         child = now.replace(position=Position.from_board(best_child(board[0], roll, weights)), on_roll=1 - now.on_roll)
@@ -92,7 +92,7 @@ def test_the_last_rolls_have_their_exact_cube_values_at_any_depth(plies):
     boards = np.tile(position.board, (3, 1))
     states = [Situation(position), *(Situation(position, cube=2, cube_owner=owner) for owner in (1, 0))]
     values = Search(with_bearoffs(by_race_and_blots)).values(boards, BOT.prices(states), plies).no_double
-    exact = exact_cube(boards)[1][0]
+    exact = solved_cube(boards)[1][0]
     assert values[:, 0, 0] == pytest.approx(exact, abs=2e-3 if plies else 1e-6)
     assert values[0, 1, 1] == pytest.approx(2 * exact[2], abs=2e-3)
 

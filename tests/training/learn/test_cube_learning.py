@@ -8,10 +8,10 @@ import pytest
 from run_helpers import small_trainer
 
 from bgai import Bot, Position, Situation
-from bgai.engine.bearoff import exact_cube, with_bearoffs
-from bgai.engine.cube.exact import ExactBearoffs
+from bgai.engine.bearoff import solved_cube, with_bearoffs
 from bgai.engine.cube.learned import LearnedCube, money_equities, money_prices
 from bgai.engine.cube.model import Janowski
+from bgai.engine.cube.solved import SolvedBearoffs
 from bgai.engine.search.lookahead import Search
 from bgai.net import Net, load_net
 from bgai.net.evaluator import Evaluation
@@ -32,7 +32,7 @@ def with_cube_outputs(centred, owned, unowned):
 
 def searched(evaluator, boards):
     return searched_outputs(
-        Search(evaluator, None, ExactBearoffs(LearnedCube()), knows_endings=False), boards, cube=True
+        Search(evaluator, None, SolvedBearoffs(LearnedCube()), knows_endings=False), boards, cube=True
     )
 
 
@@ -45,12 +45,12 @@ def cubeful_targets(net, boards):
 def test_targets_are_the_exact_equities_where_a_table_has_them():
     boards = np.zeros((2, 32), np.int8)
     boards[0, [2, 4, 5, 20, 21, 23]], boards[1, [1, 3, 6, 19, 22]] = (1, 2, 1, -1, -2, -1), (2, 2, 1, -3, -2)
-    assert cubeful_targets(with_cube_outputs(1, 1, 1), boards) == pytest.approx(exact_cube(boards)[1], abs=1e-3)
+    assert cubeful_targets(with_cube_outputs(1, 1, 1), boards) == pytest.approx(solved_cube(boards)[1], abs=1e-3)
 
 
 def test_targets_are_what_the_bot_sees_one_ply_ahead():
     net = with_cube_outputs(0.1, 0.3, -0.2)
-    search = replace(Bot(net).search, evaluate=with_bearoffs(net), pruner=None)
+    search = replace(Bot(net).search, evaluator=with_bearoffs(net), pruner=None)
     seen = money_equities(search.values(BOARDS, money_prices(len(BOARDS)), 1).no_double)
     assert cubeful_targets(net, BOARDS) == pytest.approx(seen, abs=1e-4)
 

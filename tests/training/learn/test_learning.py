@@ -8,10 +8,10 @@ from run_helpers import small_trainer
 from bgai import rules
 from bgai.arena import GreedyAgent, NetAgent, RandomAgent, duel
 from bgai.engine.bearoff import with_bearoffs
-from bgai.engine.choice import equity, invert
 from bgai.engine.search.lookahead import Search
 from bgai.net import load_net, random_net
 from bgai.net.model import Model
+from bgai.net.outcomes import equity, invert
 from bgai.training.learn.replay import Replay, label_type
 from bgai.training.run.size import architecture_of
 from bgai.training.run.team import Team

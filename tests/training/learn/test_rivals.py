@@ -5,9 +5,9 @@ import pytest
 from run_helpers import small_trainer
 
 from bgai import rules
-from bgai.engine.choice import equity
 from bgai.engine.search.lookahead import Search
 from bgai.net import load_net
+from bgai.net.outcomes import equity
 from bgai.training.selfplay import play_round
 from bgai.training.settings import Settings
 from bgai.training.stages import exact_stage

@@ -19,7 +19,7 @@ _OPEN = 0.45  # beyond six checkers, its winning chance must also be this close 
 
 
 @dataclass(frozen=True)
-class ExactBearoffs:
+class SolvedBearoffs:
     """Solved in short bearoffs, and for money in all of up to six checkers a side."""
 
     elsewhere: CubeModel
@@ -62,7 +62,7 @@ def _solved(homes: Indices, prices: Prices, ladder: int) -> Floats:
 
 
 def is_solved(boards: Boards, prices: Prices) -> Flags:
-    """[N] where the bearoff tables and `ExactBearoffs` have both solved it, so that playing on can add nothing."""
+    """[N] where the bearoff tables and `SolvedBearoffs` have both solved it, so that playing on can add nothing."""
     solved, (rows, homes) = np.zeros(len(boards), bool), running_bearoffs(boards)
     if len(rows):
         small, known = homes.max(axis=1) < SOLVED_HOMES, (_as_stored(prices) | ~_alive(prices))[prices.ladders[rows]]

@@ -11,7 +11,7 @@ from test_bearoff_tables import DICE, bearoff, key
 from bgai import Bot, Position, Situation
 from bgai.engine.bearoff import running_bearoffs, solver
 from bgai.engine.cube.equity_table import EquityTable
-from bgai.engine.cube.exact import is_solved
+from bgai.engine.cube.solved import is_solved
 
 plays = cache(slow_plays)
 
