@@ -124,6 +124,11 @@ class Tally:
         return 1 if self.mean > 0 else -1
 
 
+def finite(number: float) -> float | None:
+    """For JSON, which has no infinity."""
+    return number if math.isfinite(number) else None
+
+
 def as_json(record: Any) -> dict[str, Any]:
     """An estimate, or a dataclass that holds some, as plain values, with None for the infinities that JSON lacks."""
     return asdict(record, dict_factory=lambda items: {k: None if v in (math.inf, -math.inf) else v for k, v in items})

@@ -9,10 +9,11 @@ from bgai.arena.agents import Agent, CubePlayer, Judge, Progress
 from bgai.arena.bot_agent import BotAgent
 from bgai.arena.contests import Contest, as_session, cubeful_values, cubeless_values
 from bgai.arena.games import checked_starts
-from bgai.arena.results import Adjusted, DuelResult, Estimate, MatchesResult, RawResult
+from bgai.arena.results import Adjusted, DuelResult, MatchesResult, RawResult
 from bgai.arena.schedule import pairs_per_batch, play_pairs
 from bgai.engine.effort import MAX_JUDGE_PLIES
 from bgai.errors import InputError
+from bgai.estimates import Estimate
 from bgai.game import Rules
 from bgai.rules import Boards
 

@@ -17,8 +17,9 @@ from bgai.game import Situation
 from bgai.game.dice import Dice, format_dice
 
 SHOWN_PLAYS = 8
+CHANCE_HEADS = ("Win", "W gam", "W bg", "L gam", "L bg")
 
-_CHANCES_HEADING = "".join(f"{heading:>7}" for heading in ("Win", "W gam", "W bg", "L gam", "L bg"))
+_CHANCES_HEADING = "".join(f"{heading:>7}" for heading in CHANCE_HEADS)
 
 
 def advise(bot: Bot, situations: Sequence[Situation], plies: int | Effort) -> list[Advice]:
@@ -108,8 +109,7 @@ def _cube_lines(situation: Situation, decision: CubeDecision, points: CubePoints
     lines += [Text(f"{label:<16}{_signed(equity):>7}") for label, equity in equities.items()]
     lines += [*reference, Text(decision.verdict, "bold")]
     if situation.doubled:
-        answer = "beaver" if decision.beaver else "take" if decision.take else "pass"
-        lines.append(Text(f"The double is on offer: {answer}", "bold"))
+        lines.append(Text(f"The double is on offer: {decision.answer}", "bold"))
     return lines
 
 

@@ -4,12 +4,11 @@ import math
 from typing import Any
 
 from bgai.cli.columns import columns
+from bgai.cli.hint.report import CHANCE_HEADS
 from bgai.engine.bot import Bot
 from bgai.engine.rollout import Rollout
 from bgai.engine.rollout.ledger import RolloutLine
-from bgai.estimates import Estimate
-
-_CHANCE_HEADS = ("Win", "W gam", "W bg", "L gam", "L bg")
+from bgai.estimates import Estimate, finite
 
 
 def leader(result: Rollout) -> str:
@@ -24,9 +23,9 @@ def report(bot: Bot, result: Rollout) -> dict[str, Any]:
         data = {
             "games": line.games,
             "equity": line.equity.mean,
-            "standard_error": _finite(line.equity.error),
+            "standard_error": finite(line.equity.error),
             "plain_equity": line.plain.mean,
-            "plain_standard_error": _finite(line.plain.error),
+            "plain_standard_error": finite(line.plain.error),
             "probabilities": line.outcomes._asdict(),
         }
         if settings.applied_to(situation).length:
@@ -46,7 +45,7 @@ def report(bot: Bot, result: Rollout) -> dict[str, Any]:
     if situation.dice:
         report["plays"] = [
             {"play": str(line.play), "after": line.play.after.id, **fields(line)}
-            | {"loss": line.loss.mean, "loss_error": _finite(line.loss.error)}
+            | {"loss": line.loss.mean, "loss_error": finite(line.loss.error)}
             for line in result.lines
             if line.play is not None
         ]
@@ -56,34 +55,35 @@ def report(bot: Bot, result: Rollout) -> dict[str, Any]:
         taken = result.lines[1]
         names = ("double", "take", "too_good", "beaver", "verdict", "no_double", "double_take", "double_pass")
         report["cube"] = {name: getattr(cube, name) for name in names}
-        report["cube"] |= {"taken": fields(taken), "difference_error": _finite(taken.loss.error)}
+        report["cube"] |= {"taken": fields(taken), "difference_error": finite(taken.loss.error)}
     return report
 
 
 def summary(bot: Bot, result: Rollout) -> list[str]:
     situation, settings = result.situation, result.settings
     kind = "cubeless money" if settings.cubeless else "match (EMG)" if situation.length else "money"
-    heading = f"{_games(result.games)} at {settings.plies}-ply, {kind}, seed {settings.seed}; ± one standard error"
+    games = f"{result.games:,} game" + "s" * (result.games != 1)
+    heading = f"{games} at {settings.plies}-ply, {kind}, seed {settings.seed}; ± one standard error"
     first = result.lines[0]
     if situation.dice:
         rows = [
             (
                 str(line.play) or "no move",
                 _with_error(line.equity),
-                "" if line is first else _with_error(line.loss, sign=""),
+                _with_error(line.loss, sign="") if place else "",
                 *_chances(line),
                 line.games,
             )
-            for line in result.lines
+            for place, line in enumerate(result.lines)
         ]
-        lines = columns(("Play", "Equity", "Loss", *_CHANCE_HEADS, "Games"), rows, left=0)
+        lines = columns(("Play", "Equity", "Loss", *CHANCE_HEADS, "Games"), rows, left=0)
         verdict = f"Best play: {first.play}" if len(rows) > 1 else None
     else:
         names = ("No double", "Double, take") if result.cube else ("Position",)
         cells = [(n, _with_error(line.equity), *_chances(line)) for n, line in zip(names, result.lines, strict=True)]
         if result.cube:
             cells.append(("Double, pass", f"{result.cube.double_pass:+.4f}".ljust(len(cells[0][1])), *[""] * 5))
-        lines = columns(("", "Equity", *_CHANCE_HEADS), cells, left=0)
+        lines = columns(("", "Equity", *CHANCE_HEADS), cells, left=0)
         verdict = result.cube.verdict if result.cube else None
     lines.append(f"First line without luck adjustment: {_with_error(first.plain)}")
     if settings.applied_to(situation).length:
@@ -102,11 +102,3 @@ def _chances(line: RolloutLine) -> list[str]:
 def _with_error(estimate: Estimate, sign: str = "+") -> str:
     error = f" ±{estimate.error:.4f}" if math.isfinite(estimate.error) else ""
     return f"{estimate.mean:{sign}.4f}{error}"
-
-
-def _games(count: int) -> str:
-    return f"{count:,} game" + "s" * (count != 1)
-
-
-def _finite(number: float) -> float | None:
-    return number if math.isfinite(number) else None

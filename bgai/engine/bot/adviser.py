@@ -14,11 +14,11 @@ from bgai.engine.cube.janowski import Floats
 from bgai.engine.cube.model import CubeModel
 from bgai.engine.cube.stakes import Ladder, Prices, Stakes
 from bgai.engine.cube.table_files import TableChoice, load_equity_table
-from bgai.engine.effort import FAST, REVIEW, THOROUGH, Effort, MoveFilter
+from bgai.engine.effort import FAST, REVIEW, THOROUGH, Effort
 from bgai.engine.luck import expected, luck
 from bgai.engine.search import ranking
 from bgai.engine.search.doubling import decide_cubes
-from bgai.engine.search.judgements import Chances, CubeDecision, RankedPlay
+from bgai.engine.search.judgements import CubeDecision, RankedPlay
 from bgai.engine.search.lookahead import Search
 from bgai.errors import InputError
 from bgai.game import Play, Position, Situation
@@ -84,7 +84,7 @@ class Adviser:
     def choose_plays(self, situations: Iterable[Situation], plies: int | Effort = 2) -> list[Play]:
         """The play that the bot makes in each situation, given its dice, cube and score."""
         situations = listed(situations, Situation)
-        positions, dice = [each.position for each in situations], _dice(situations)
+        positions, dice = [each.position for each in situations], ranking.dice_of(situations)
         after = self._best(stacked_boards(positions), np.array(dice, np.int8), situations, Effort.of(plies))
         return _plays(positions, dice, after)
 
@@ -108,9 +108,10 @@ class Adviser:
         situations, effort = listed(situations, Situation), Effort.of(plies)
         move_filter, wanted = effort.move_filter or (THOROUGH if thorough else REVIEW), _included(situations, include)
         if effort.is_fixed:
-            return self._rank(situations, move_filter, wanted, self._search_for(effort), effort.plies)
+            search, prices = self._search_for(effort), self.prices(situations)
+            return ranking.rank_plays(search, situations, prices, effort.plies, move_filter, wanted)
         return [
-            _last(self._deepen_plays(now, effort, move_filter, plays))
+            _last(self._deepening(now, effort).plays(move_filter, plays))
             for now, plays in zip(situations, wanted, strict=True)
         ]
 
@@ -123,9 +124,9 @@ class Adviser:
         """
         effort = Effort.of(effort)
         if not listed([situation], Situation)[0].dice:
-            return self._deepen_cube(situation, effort, stop_when_clear=False)
+            return self._deepening(situation, effort).cube(stop_when_clear=False)
         (wanted,) = _included([situation], [include])
-        return self._deepen_plays(situation, effort, effort.move_filter or THOROUGH, wanted)
+        return self._deepening(situation, effort).plays(effort.move_filter or THOROUGH, wanted)
 
     def cube_decision(self, situation: Situation, plies: int | Effort = 2) -> CubeDecision:
         """Whether the player on roll should double, and the answer if he does. Any dice are ignored."""
@@ -171,7 +172,7 @@ class Adviser:
 
     def luck_many(self, situations: Iterable[Situation]) -> list[float]:
         situations = listed(situations, Situation)
-        dice, equities = np.array(_dice(situations), np.int8).reshape(-1, 2), self.roll_equities(situations)
+        dice, equities = np.array(ranking.dice_of(situations), np.int8).reshape(-1, 2), self.roll_equities(situations)
         starts = (Position.start(), Position.nackgammon())
         opening = np.array([each.position in starts for each in situations], bool) & (dice[:, 0] != dice[:, 1])
         gained = luck(equities, dice, opening)
@@ -202,47 +203,17 @@ class Adviser:
         ]
         return stacked_boards([ranked[0].play.after for ranked in self.rank_plays_many(asked, effort, thorough=False)])
 
-    def _rank(
-        self,
-        situations: list[Situation],
-        move_filter: MoveFilter,
-        include: list[list[Play]],
-        search: Search,
-        plies: int,
-    ) -> list[list[RankedPlay]]:
-        dice, boards, prices = _dice(situations), _boards_of(situations), self.prices(situations)
-        wanted = [[play.after.board for play in plays] for plays in include]
-        ranked: list[list[RankedPlay]] = [[] for _ in situations]
-        for batch in ranking.rank(search, boards, np.array(dice, np.int8), prices, plies, move_filter, wanted):
-            for place, index in enumerate(batch.decisions):
-                rows = slice(*batch.offsets[place : place + 2])
-                ranked[index] = _ranked(situations[index].position, dice[index], batch, rows)
-        return ranked
-
-    def _deepen_plays(
-        self, situation: Situation, effort: Effort, move_filter: MoveFilter, include: list[Play]
-    ) -> Iterator[list[RankedPlay]]:
-        def rank(search: Search, plies: int) -> list[RankedPlay]:
-            return self._rank([situation], move_filter, [include], search, plies)[0]
-
-        return Deepening(self.search, self.ladder, situation, effort).plays(rank, move_filter, include)
+    def _deepening(self, situation: Situation, effort: Effort) -> Deepening:
+        return Deepening(self.search, self.ladder, situation, effort)
 
     def _decide_cubes(
         self, situations: Iterable[Situation], plies: int | Effort, stop_when_clear: bool
     ) -> list[CubeDecision]:
         situations, effort = listed(situations, Situation), Effort.of(plies)
         if not effort.is_fixed:
-            return [_last(self._deepen_cube(now, effort, stop_when_clear)) for now in situations]
+            return [_last(self._deepening(now, effort).cube(stop_when_clear)) for now in situations]
         boards, prices = _boards_of(situations), self.prices(situations)
         return decide_cubes(self._search_for(effort), situations, boards, prices, effort.plies, stop_when_clear)
-
-    def _deepen_cube(self, situation: Situation, effort: Effort, stop_when_clear: bool) -> Iterator[CubeDecision]:
-        boards, prices = _boards_of([situation]), self.prices([situation])
-
-        def decide(search: Search, plies: int) -> CubeDecision:
-            return decide_cubes(search, [situation], boards, prices, plies, stop_when_clear)[0]
-
-        return Deepening(self.search, self.ladder, situation.replace(dice=None), effort).cube(decide, stop_when_clear)
 
 
 def _last(answers: Iterator[Item]) -> Item:
@@ -263,13 +234,6 @@ def _boards_of(situations: Sequence[Situation]) -> Boards:
     return stacked_boards([each.position for each in situations])
 
 
-def _dice(situations: Sequence[Situation]) -> list[Dice]:
-    dice = [each.dice for each in situations if each.dice]
-    if len(dice) < len(situations):
-        raise InputError("the dice have not been rolled")
-    return dice
-
-
 def _included(situations: Sequence[Situation], include: Iterable[Any] | None) -> list[list[Play]]:
     include = [()] * len(situations) if include is None else listed(include)
     if len(include) != len(situations):
@@ -283,18 +247,3 @@ def _included(situations: Sequence[Situation], include: Iterable[Any] | None) ->
 
 def _plays(positions: Sequence[Position], dice: Sequence[Dice], after: Boards) -> list[Play]:
     return list(map(Play, positions, dice, map(Position, board_bytes(after))))
-
-
-def _ranked(position: Position, dice: Dice, batch: ranking.RankedBatch, rows: slice) -> list[RankedPlay]:
-    equities = batch.equities[rows].tolist()
-    columns = zip(batch.after[rows], batch.outcomes[rows].tolist(), equities, batch.plies[rows].tolist(), strict=True)
-    return [
-        RankedPlay(
-            Play(position, dice, Position(after.tobytes())),
-            Chances(*chances),
-            equity,
-            max(equities[0] - equity, 0.0),
-            plies,
-        )
-        for after, chances, equity, plies in columns
-    ]

@@ -2,22 +2,25 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 
 from bgai.engine.bearoff import solved_cube
+from bgai.engine.cube.stakes import Prices, Stakes
 from bgai.engine.effort import Effort, MoveFilter
 from bgai.engine.rollout.driver import play_out
 from bgai.engine.rollout.games import Ladders, Playouts
 from bgai.engine.rollout.ledger import Ledger
 from bgai.engine.rollout.stopping import stop_if_settled
 from bgai.engine.search.decided import is_decided
-from bgai.engine.search.doubling import margin
+from bgai.engine.search.doubling import decide_cubes, margin
 from bgai.engine.search.judgements import CubeDecision, RankedPlay
 from bgai.engine.search.lookahead import OutOfTimeError, Search
+from bgai.engine.search.ranking import rank_plays
 from bgai.game import Play, Situation
+from bgai.game.position import stacked_boards
 from bgai.parallel.threads import thread_count
 from bgai.rules import has_contact
 
@@ -38,29 +41,31 @@ class Deepening:
         solved = search.knows_endings and solve_roots and len(solved_cube(situation.position.board[None])[0])
         self._games = 0 if solved else effort.games
         self._ladders = ladders
+        self._prices = Prices.of([Stakes.of(situation)], ladders)
         self._situation = situation
         self._effort = effort
 
-    def plays(
-        self, rank: Callable[[Search, int], list[RankedPlay]], move_filter: MoveFilter, include: Sequence[Play]
-    ) -> Iterator[list[RankedPlay]]:
+    def plays(self, move_filter: MoveFilter, include: Sequence[Play]) -> Iterator[list[RankedPlay]]:
         with suppress(OutOfTimeError):
             for plies in range(self._effort.plies + 1):
-                yield (ranked := rank(self._search, plies))
+                (ranked,) = rank_plays(self._search, [self._situation], self._prices, plies, move_filter, [include])
+                yield ranked
             if self._games and (close := self._close(ranked, move_filter, include)):
                 ledger = Ledger(self._situation, [each.play for each in close], doubling=False)
-                for _ in self._rolling(ledger, shown=move_filter.to_full_depth):
+                for _ in self._rolling(self._situation, ledger, shown=move_filter.to_full_depth):
                     yield _reranked(ranked, ledger.ranked_plays(self._effort.plies))
 
-    def cube(self, decide: Callable[[Search, int], CubeDecision], stop_when_clear: bool) -> Iterator[CubeDecision]:
-        now = self._situation
+    def cube(self, stop_when_clear: bool) -> Iterator[CubeDecision]:
+        now = self._situation.replace(dice=None)
+        boards = stacked_boards([now.position])
         with suppress(OutOfTimeError):
             for plies in range(self._effort.plies + 1):
-                yield (decision := decide(self._search, plies))
+                (decision,) = decide_cubes(self._search, [now], boards, self._prices, plies, stop_when_clear)
+                yield decision
             clear = stop_when_clear and margin(decision, now) > _CLEAR_CUBE
             if self._games and not (clear or now.opening or now.position.result):
                 ledger = Ledger(now, [], doubling=decision.available)
-                for _ in self._rolling(ledger, shown=not stop_when_clear):
+                for _ in self._rolling(now, ledger, shown=not stop_when_clear):
                     rolled = ledger.cube_decision(now, decision.plies)
                     if not decision.available:  # no take was rolled out, so the search's stands
                         rolled = replace(rolled, double_take=decision.double_take, beavers=decision.beavers)
@@ -80,9 +85,9 @@ class Deepening:
         ]
         return close if len(close) > 1 or move_filter.to_full_depth else []
 
-    def _rolling(self, ledger: Ledger, shown: bool) -> Iterator[None]:
+    def _rolling(self, now: Situation, ledger: Ledger, shown: bool) -> Iterator[None]:
         """Fill the ledger, and pause whenever it holds a better answer than the last."""
-        games, now = self._effort.games, self._situation
+        games = self._effort.games
         playouts = Playouts(self._search, self._ladders, now, ledger.starts, 0, _SEED, self._effort.turns)
         tasks = ([range(first, min(first + _GAMES_A_TASK, games))] for first in range(0, games, _GAMES_A_TASK))
         stop = partial(stop_if_settled, beavers=now.beavers, games=games, shown=shown)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from numbers import Integral
 
 from bgai.engine.effort import MAX_GAMES, Effort
@@ -52,12 +51,12 @@ class Rollout:
     fingerprint: list[float] = field(repr=False)  # of the net and that table, so that no other adds games
     ledger: Ledger = field(repr=False)
 
-    @cached_property
+    @property
     def lines(self) -> list[RolloutLine]:
         """The plays, best first; or no double and double/take, with `cube`; or just the position."""
         return self.ledger.lines()
 
-    @cached_property
+    @property
     def cube(self) -> CubeDecision | None:
         if self.ledger.plays or len(self.ledger.starts) == 1:
             return None

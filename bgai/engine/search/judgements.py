@@ -1,10 +1,10 @@
 """What the bot says about a decision. Equities are per unit of the cube, and in a match on the money scale (EMG)."""
 
-import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from bgai.errors import InputError
+from bgai.estimates import finite
 from bgai.game import Play
 
 OPTION_DIGITS = 5
@@ -102,6 +102,10 @@ class CubeDecision:
         return self.beavers and self.double_take < 0
 
     @property
+    def answer(self) -> str:
+        return "beaver" if self.beaver else "take" if self.take else "pass"
+
+    @property
     def doubled(self) -> float:
         """The equity after a double and its best answer."""
         return 2 * self.double_take if self.beaver else min(self.double_take, self.double_pass)
@@ -126,8 +130,7 @@ class CubeDecision:
             return "Cube not available"
         word = "redouble" if self.redouble else "double"
         action = f"too good to {word}" if self.too_good else word if self.double else f"no {word}"
-        answer = "beaver" if self.beaver else "take" if self.take else "pass"
-        return f"{action}, {answer}".capitalize()
+        return f"{action}, {self.answer}".capitalize()
 
     def to_dict(self) -> dict[str, Any]:
         """As the command line and the server describe it."""
@@ -179,4 +182,4 @@ def _depth(plies: int, games: int) -> str:
 
 
 def _rolled(games: int, error: float) -> dict[str, float | None]:
-    return {"games": games, "error": error if math.isfinite(error) else None} if games else {}
+    return {"games": games, "error": finite(error)} if games else {}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,12 @@ from bgai.engine.cube.janowski import Floats, Indices
 from bgai.engine.cube.stakes import Prices
 from bgai.engine.effort import FAST, Keep, MoveFilter
 from bgai.engine.search.decided import ROUNDING, natural_best, race_noise, work_left
+from bgai.engine.search.judgements import Chances, RankedPlay
 from bgai.engine.search.lookahead import BATCH, Search
+from bgai.errors import InputError
+from bgai.game import Play, Position, Situation
+from bgai.game.dice import Dice
+from bgai.game.position import stacked_boards
 from bgai.net.outcomes import Outcomes, equity
 from bgai.rules import Boards, Offsets, Rolls, has_contact
 from bgai.rules.board import any_race
@@ -59,6 +65,35 @@ def rank(
             yield RankedBatch(
                 batch, offsets, after[order], plays.outcomes[order], plays.equities[order], plays.plies[order]
             )
+
+
+def rank_plays(
+    search: Search,
+    situations: Sequence[Situation],
+    prices: Prices,
+    plies: int,
+    move_filter: MoveFilter,
+    include: Sequence[Sequence[Play]],
+) -> list[list[RankedPlay]]:
+    """`rank`, in the player's terms."""
+    dice, boards = dice_of(situations), stacked_boards([each.position for each in situations])
+    wanted = [[play.after.board for play in plays] for plays in include]
+    ranked: list[list[RankedPlay]] = [[] for _ in situations]
+    for batch in rank(search, boards, np.array(dice, np.int8), prices, plies, move_filter, wanted):
+        outcomes, equities, depths = batch.outcomes.tolist(), batch.equities.tolist(), batch.plies.tolist()
+        for index, (best, end) in zip(batch.decisions, pairwise(batch.offsets.tolist()), strict=True):
+            for row in range(best, end):
+                play = Play(situations[index].position, dice[index], Position(batch.after[row].tobytes()))
+                loss = max(equities[best] - equities[row], 0.0)
+                ranked[index].append(RankedPlay(play, Chances(*outcomes[row]), equities[row], loss, depths[row]))
+    return ranked
+
+
+def dice_of(situations: Sequence[Situation]) -> list[Dice]:
+    dice = [each.dice for each in situations if each.dice]
+    if len(dice) < len(situations):
+        raise InputError("the dice have not been rolled")
+    return dice
 
 
 def best_plays(

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from bgai.arena import Agent, DuelResult, GreedyAgent, NetAgent, RandomAgent, Rating, duel
 from bgai.arena.decisions import losses_of, rating_of_losses, shipped_decisions
-from bgai.arena.results import as_json
+from bgai.estimates import as_json
 from bgai.net import BaseNet, load_net
 from bgai.training.run.folder import Progress
 from bgai.training.run.team import Team
