@@ -10,8 +10,8 @@ from bgai.arena.agents import Progress
 from bgai.arena.contests import Contest, Scorecard, play
 from bgai.arena.results import Verdict
 from bgai.engine.effort import Effort
-from bgai.engine.sequential import Tally
 from bgai.errors import InputError
+from bgai.estimates import Tally
 from bgai.parallel.workers import Workers
 
 MAX_GAMES = 10_000_000

@@ -7,6 +7,23 @@ import pytest
 
 from bgai.rules import compiler
 
+TRACING = """
+import numpy as np
+from bgai.net.inputs.lanes import LANES, traced
+from bgai.rules.compiler import bare_kernel
+
+add_one = traced(lambda rows: [(0, rows[0] + 1)], 1)
+
+@bare_kernel
+def twice(given, out):
+    add_one(given, out)
+    add_one(given, out)
+
+out = np.zeros(LANES, np.float32)
+twice(np.full(LANES, 6, np.int32), out)
+print(out[0])
+"""
+
 
 @pytest.fixture
 def fresh_kernel(tmp_path, monkeypatch):
@@ -56,18 +73,21 @@ def test_a_failed_write_never_brings_back_old_code(fresh_kernel, monkeypatch):
 
 def test_a_wait_for_the_compiler_is_explained_once_and_on_standard_error(tmp_path):
     script = tmp_path / "first.py"
-    script.write_text("from bgai.rules.compiler import traced_kernel\n@traced_kernel\ndef f(x): return x\nprint(f(7))")
+    script.write_text(TRACING)
     first, second = (subprocess.run([sys.executable, script], capture_output=True, text=True) for _ in range(2))
-    assert first.stdout == second.stdout == "7\n"
-    assert "compiling" in first.stderr
+    assert first.stdout == second.stdout == "7.0\n"
+    assert first.stderr.count("compiling") == 1
     assert second.stderr == ""
 
 
-def test_a_kernels_cache_stamp_changes_with_the_files_it_imports(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "line", ["from bgai.middle import f", "from bgai import middle", "from bgai import (\n    LIMIT,\n    middle,\n)"]
+)
+def test_a_kernels_cache_stamp_changes_with_the_files_it_imports(tmp_path, monkeypatch, line):
     monkeypatch.setattr(compiler, "_ROOT", tmp_path)
     (tmp_path / "bgai").mkdir()
     top, middle, bottom, other = (tmp_path / f"bgai/{name}.py" for name in ("top", "middle", "bottom", "other"))
-    top.write_text("from bgai.middle import f\n")
+    top.write_text(line)
     middle.write_text("from bgai.bottom import g\n")
     stamps = []
     for changed, text in ((bottom, "g = 1"), (other, "h = 1"), (bottom, "g = 2")):

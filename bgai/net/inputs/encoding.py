@@ -12,7 +12,7 @@ from bgai.net.inputs.features import FEATURES, PLAIN
 from bgai.net.inputs.lanes import LANES, Lanes, traced
 from bgai.net.inputs.side import Side
 from bgai.rules.board import BAR, SLOTS, Boards, as_boards
-from bgai.rules.compiler import traced_kernel
+from bgai.rules.compiler import bare_kernel
 from bgai.rules.simd import load, minimum, store
 
 Inputs = str | Sequence[str]
@@ -45,7 +45,7 @@ _write_plain = traced(partial(_rows_of, PLAIN), SLOTS + 1)
 _write_rest = traced(partial(_rows_of, [name for name in FEATURES if name not in PLAIN]), SLOTS + 1)
 
 
-@traced_kernel
+@bare_kernel
 def _encode(
     boards: Boards,
     rows: NDArray[np.int64],

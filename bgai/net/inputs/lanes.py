@@ -4,6 +4,8 @@ A function of `Lanes` runs once, while its kernel is compiled, and each operatio
 instruction. So it may use any Python (loops, lists, classes), but must choose with `where`, never with `if`.
 """
 
+import logging
+import multiprocessing
 from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
@@ -12,7 +14,6 @@ from llvmlite import ir
 from numba.core import types
 from numba.extending import intrinsic
 
-from bgai.rules.compiler import TRACED
 from bgai.rules.simd import call_llvm
 
 LANES = 8
@@ -100,13 +101,23 @@ def where(truth: Lanes, yes: Lanes | float, no: Lanes | float) -> Lanes:
     return Lanes(truth.builder, truth.builder.select(truth.value, *truth.alike(yes, no)))
 
 
+@cache
+def _explain_wait() -> None:
+    """Every net needs its inputs first, so tracing them is the time to say why the user waits."""
+    if multiprocessing.parent_process() is None:
+        logging.getLogger(__name__).warning(
+            "bgai: compiling its kernels for this processor. That takes some seconds, once after an install."
+        )
+
+
 def traced(function: Callable[[list[Lanes]], Iterable[tuple[int, Lanes]]], rows: int) -> Any:
-    """A piece of a `traced_kernel` that gives `function` the int32 [rows, LANES] of its first array, and writes
+    """A piece of a kernel that gives `function` the int32 [rows, LANES] of its first array, and writes
     each row number and value that it yields to the second, which is float32."""
 
     def emit(context: Any, caller: Any, signature: Any, arrays: Any) -> None:
+        _explain_wait()
         kind = ir.FunctionType(ir.VoidType(), [_WHOLE.as_pointer(), _REAL.as_pointer()])
-        code = ir.Function(caller.module, kind, caller.module.get_unique_name(TRACED))
+        code = ir.Function(caller.module, kind, caller.module.get_unique_name("traced"))
         code.linkage = "internal"
         builder, (source, target), index = ir.IRBuilder(code.append_basic_block()), code.args, ir.IntType(64)
         given = [Lanes(builder, builder.load(builder.gep(source, [index(row)]), align=4)) for row in range(rows)]

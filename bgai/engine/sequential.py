@@ -1,3 +1,0 @@
-from bgai.estimates import Tally
-
-__all__ = ["Tally"]
