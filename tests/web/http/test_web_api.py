@@ -81,7 +81,7 @@ def test_a_deep_search_and_a_rollout_send_the_engines_answers_as_they_come(site,
     cube = roll_out(nets.default, situation, Settings(72, workers=1)).cube
     assert (last["cube"]["no_double"], last["error"]) == (cube.no_double, cube.loss_of("double"))
     *_, last = lines(site, "rollout", position=situation.replace(max_cube=1).xgid, games=1)
-    assert (last["games"], last["cube"]["available"]) == (1, False)
+    assert (last["games"], last["cube"]["available"], last["cube"]["error"]) == (1, False, None)
 
 
 def test_a_one_point_match_is_not_post_crawford(site):
