@@ -48,6 +48,15 @@ def best_of(scores: NDArray, offsets: Offsets) -> NDArray[np.int64]:
     return best
 
 
+@bare_kernel
+def _add_prices(outcomes: Outcomes, rows: NDArray[np.int64], offsets: Offsets, weights: NDArray, out: NDArray) -> None:
+    """Each play's row of outcomes, by the weights of its decision."""
+    for decision in range(len(weights)):
+        for play in range(offsets[decision], offsets[decision + 1]):
+            for column in range(5):
+                out[play] += outcomes[rows[play], column] * weights[decision, column]
+
+
 def candidates(
     boards: Boards, rolls: Rolls, pruner: Pruner | None = None, shortlist: Shortlist = WIDE
 ) -> tuple[Boards, Offsets]:
@@ -70,7 +79,8 @@ def best_plays_evaluated(
     if weights is None:
         scores = equity(found.outcomes).take(inverse)
     else:
-        scores = (found.outcomes.take(inverse, axis=0) * weights.repeat(np.diff(offsets), axis=0)).sum(axis=1)
+        scores = np.zeros(len(after), np.float32)
+        _add_prices(found.outcomes, inverse, offsets, weights.reshape(len(boards), 5), scores)
     best = best_of(scores, offsets)
     return after.take(best, axis=0), found.take(inverse[best])
 

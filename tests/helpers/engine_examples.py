@@ -9,7 +9,7 @@ from bgai.arena import Games, GreedyAgent
 from bgai.engine.bearoff import load_tables
 from bgai.engine.bearoff.build import ROLLS_TO_FINISH, find_bearoffs
 from bgai.net.outcomes import settle
-from bgai.rules import pip_counts
+from bgai.rules import ROLL_COUNTS, ROLLS, pip_counts
 
 
 @cache
@@ -66,3 +66,17 @@ def mean_rolls(boards):
     rows, homes = find_bearoffs(boards)
     means[rows] = load_tables().finish[homes] @ np.arange(ROLLS_TO_FINISH)
     return means
+
+
+DICE = [(tuple(roll), count / 36) for roll, count in zip(ROLLS.tolist(), ROLL_COUNTS.tolist(), strict=True)]
+
+
+def bearoff(mine, theirs):
+    board = np.zeros(32, np.int8)
+    np.add.at(board, np.array(mine, int), 1)
+    np.add.at(board, 25 - np.array(theirs, int), -1)
+    return board
+
+
+def key(board):
+    return tuple(board[:26].tolist())

@@ -2,16 +2,15 @@ from functools import cache
 
 import numpy as np
 import pytest
-from engine_examples import mean_rolls
+from engine_examples import DICE, bearoff, key, mean_rolls
 from slow_rules import random_boards, slow_plays
 
 from bgai.arena.opponents.gnubg import Gnubg, cube_equities, find_gnubg
 from bgai.engine.bearoff import load_tables, solved_cube, with_bearoffs
 from bgai.engine.bearoff.build import HOMES, find_bearoffs, home_boards
 from bgai.game import Position, Situation
-from bgai.rules import ROLL_COUNTS, ROLLS, START, checkers_off, results
+from bgai.rules import START, checkers_off, results
 
-DICE = [(tuple(roll), count / 36) for roll, count in zip(ROLLS.tolist(), ROLL_COUNTS.tolist(), strict=True)]
 needs_gnubg = pytest.mark.skipif(not find_gnubg(), reason="GNU Backgammon is not installed")
 
 
@@ -20,13 +19,6 @@ def never(boards):
 
 
 look_up = with_bearoffs(never)
-
-
-def bearoff(mine, theirs):
-    board = np.zeros(32, np.int8)
-    np.add.at(board, np.array(mine, int), 1)
-    np.add.at(board, 25 - np.array(theirs, int), -1)
-    return board
 
 
 def random_bearoffs(seed, count, checkers):
@@ -68,10 +60,6 @@ def rolls_to_reach(board, checkers_left):
         if all(sum(result[1:7]) > checkers_left for result in results):
             mean += chance * min(rolls_to_reach(result, checkers_left) for result in results)
     return mean
-
-
-def key(board):
-    return tuple(board[:26].tolist())
 
 
 def test_every_home_has_its_own_number():

@@ -4,9 +4,8 @@ from functools import cache
 
 import numpy as np
 import pytest
-from engine_examples import shipped_bot
+from engine_examples import DICE, bearoff, key, shipped_bot
 from slow_rules import slow_plays
-from test_bearoff_tables import DICE, bearoff, key
 
 from bgai import Bot, Position, Situation
 from bgai.engine.bearoff import running_bearoffs, solver
