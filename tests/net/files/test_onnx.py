@@ -214,8 +214,8 @@ def test_a_missing_extra_is_answered_with_how_to_install_it(monkeypatch, capsys)
 def test_a_users_checkpoint_is_exported_only_with_its_module_named_again(tmp_path, capsys):
     source, out = f"{FIXTURES / 'own_nets.py'}:Small", str(tmp_path / "own.onnx")
     model = CustomModel(source, "raw-1", pruner=True).eval()
-    net = CustomNet(source, model, {name: weight.numpy() for name, weight in model.state_dict().items()})
-    (tmp_path / "latest.safetensors").write_bytes(net.to_bytes({"games": 7}))
+    net = CustomNet(model)
+    (tmp_path / "latest.safetensors").write_bytes(model.checkpoint({"games": 7}))
     assert main(["export", str(tmp_path), "--out", out]) == 1
     assert "--model MODULE:NAME" in capsys.readouterr().err
     assert main(["export", str(tmp_path), "--out", out, "--model", source, "--json"]) == 0
