@@ -92,6 +92,27 @@ def test_arguments_may_be_added_but_not_renamed_changed_or_required(changed):
     assert not fits(changed, "a, b=..., c=2")
 
 
+def code_in_user_docs():
+    pages = [ROOT / "README.md", ROOT / "checkpoints/README.md", *(ROOT / "docs").glob("*.md")]
+    prose = "\n".join(page.read_text(encoding="utf-8") for page in pages if page.name != "design.md")
+    examples = [path.read_text(encoding="utf-8") for path in (ROOT / "examples").glob("*.py")]
+    return "\n".join([*re.findall(r"```.*?```|`.*?`", prose, re.DOTALL), *examples])
+
+
+def offered_names():
+    """Each module with each name in its `__all__`. They are read as text, since some modules need an extra."""
+    for path in (ROOT / "bgai").rglob("*.py"):
+        module = ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+        for names in re.findall(r"^__all__ = (\[.*?\])", path.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE):
+            yield from ((module, name) for name in ast.literal_eval(names))
+
+
+def test_no_module_offers_a_name_that_the_docs_do_not_show():
+    code = code_in_user_docs()
+    words = set(re.findall(r"\w+", code))
+    assert [f"{module}.{name}" for module, name in offered_names() if module not in code or name not in words] == []
+
+
 def flags(command, words="$ bgai"):
     yield words, {flag for parameter in command.params for flag in parameter.opts + parameter.secondary_opts}
     for name, subcommand in getattr(command, "commands", {}).items():
