@@ -14,7 +14,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from bgai.arena.opponents.gnubg import run_commands
+from bgai.arena.opponents.gnubg_process import run_commands
 from bgai.game import Match, Rules
 from bgai.records import read_match, write_mat
 from bgai.records.review.totals import GRADES

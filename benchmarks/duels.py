@@ -9,7 +9,8 @@ import argparse
 import time
 from functools import partial
 
-from bgai.arena import BotAgent, DuelResult, Gnubg, GreedyAgent, RandomAgent, duel, duel_with_cube, play_matches
+from bgai.arena import BotAgent, Gnubg, GreedyAgent, RandomAgent, duel, duel_with_cube, play_matches
+from bgai.arena.results import DuelResult
 from bgai.net import total_trained
 
 

@@ -10,7 +10,8 @@ import time
 import numpy as np
 
 from bgai import Bot, Position
-from bgai.arena import Decisions, rate, read_decisions
+from bgai.arena import rate, read_decisions
+from bgai.arena.decisions import Decisions
 from bgai.arena.opponents.gnubg import run_script
 
 # Only gnubg's own search is timed: no start-up, no socket, and CPU time, so none of its sleep. It sleeps 10 ms

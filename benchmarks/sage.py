@@ -17,11 +17,12 @@ import numpy as np
 from duels import points, share
 
 from bgai import Effort
-from bgai.arena import BotAgent, Estimate, duel_with_cube
+from bgai.arena import BotAgent, duel_with_cube
 from bgai.arena.contests import Contest, cubeful_values, play
 from bgai.arena.opponents.sage import Sage
 from bgai.arena.schedule import pairs_per_batch
 from bgai.engine.effort import LEVELS
+from bgai.estimates import Estimate
 from bgai.game import Rules
 from bgai.net.files.checkpoint import resolve_checkpoint
 

@@ -11,7 +11,7 @@ from bgai.arena.agents import Agent, CubePlayer, Judge
 from bgai.arena.games import as_answer, check_turns, checked_plays
 from bgai.arena.results import Pairs
 from bgai.engine.bot import Bot
-from bgai.engine.choice import MONEY, NARROW, expand
+from bgai.engine.choice import NARROW, expand
 from bgai.engine.cube.stakes import Prices
 from bgai.engine.dice import DiceStreams
 from bgai.engine.luck import luck
@@ -19,6 +19,7 @@ from bgai.engine.search.lookahead import Search
 from bgai.errors import InputError
 from bgai.game import Match, Rules
 from bgai.game.state import Act, Flags, Numbers, State, next_games, step
+from bgai.net.outcomes import MONEY
 from bgai.rules import Boards, distinct
 
 

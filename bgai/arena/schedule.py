@@ -14,7 +14,7 @@ from bgai.errors import InputError
 from bgai.estimates import Tally
 from bgai.parallel.workers import Workers
 
-MAX_GAMES = 10_000_000
+_MAX_CONTESTS = 10_000_000
 _WORTH_WORKERS = 5.0  # seconds of work left; a worker needs about two to start
 _TUNED_FOR = 2000  # pairs at which the sequential test is most sensitive
 _ALIKE_AFTER = 500  # pairs that all cancel exactly: the players are one and the same, and no test would ever stop
@@ -24,8 +24,8 @@ def play_pairs(
     contest: Contest, games: int, batch_pairs: int, workers: int | None, until_clear: bool, progress: Progress | None
 ) -> tuple[Scorecard, Verdict | None]:
     """Play `games` contests, rounded up to whole pairs."""
-    if not 1 <= games <= MAX_GAMES:
-        raise InputError(f"the number of games must be from 1 to {MAX_GAMES:,}, not {games}")
+    if not 1 <= games <= _MAX_CONTESTS:
+        raise InputError(f"the number of games must be from 1 to {_MAX_CONTESTS:,}, not {games}")
     pairs = range((games + 1) // 2)
     tasks = [pairs[first : first + batch_pairs] for first in pairs[::batch_pairs]]
     batches, tally = [], Tally()

@@ -12,7 +12,7 @@ from bgai.errors import InputError
 from bgai.text import plain_text
 
 if TYPE_CHECKING:
-    from bgai.arena import Estimate
+    from bgai.estimates import Estimate
     from bgai.experiments import Comparison
 
 app = typer.Typer()

@@ -7,14 +7,9 @@ from numpy.typing import NDArray
 
 from bgai.net import Pruner
 from bgai.net.evaluator import Evaluation, Evaluator
-from bgai.net.outcomes import MONEY, Outcomes, equity, invert
+from bgai.net.outcomes import Outcomes, equity
 from bgai.rules import BOARD_SIZE, ROLLS, Boards, Offsets, Rolls, distinct, legal_plays
 from bgai.rules.compiler import bare_kernel
-
-__all__ = [
-    "MONEY", "NARROW", "WIDE", "Evaluator", "Outcomes", "Shortlist", "best_of", "candidates", "choose", "equity",
-    "expand", "invert",
-]  # fmt: skip
 
 _CHUNK = 21 * 1024  # decisions at a time, which bounds memory
 

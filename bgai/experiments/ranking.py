@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bgai.arena import Agent, BotAgent, Estimate, duel, duel_with_cube
+from bgai.arena import BotAgent, duel, duel_with_cube
+from bgai.arena.agents import Agent
 from bgai.errors import InputError
-from bgai.estimates import as_json
+from bgai.estimates import Estimate, as_json
 from bgai.net import list_checkpoints, resolve_checkpoint, shipped_path, total_trained
 from bgai.net.files.checkpoint import PathLike
 

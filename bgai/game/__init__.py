@@ -1,5 +1,6 @@
 """Positions, plays, their notation and IDs, and the state of a game and a match."""
 
+# ruff: noqa: F401  (`__all__` is for users; the other names are for the rest of bgai)
 from bgai.game.errors import (
     ActionError,
     AmbiguousPlayError,
@@ -18,12 +19,9 @@ from bgai.game.position import Play, Position
 from bgai.game.situation import MAX_LENGTH, Rules, Situation
 
 __all__ = [
-    "MAX_LENGTH",
-    "Action",
     "ActionError",
     "AmbiguousPlayError",
     "DiceError",
-    "Game",
     "IdError",
     "IllegalPlayError",
     "Match",

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from arena_helpers import board, first_play
 
-from bgai.arena import Estimate, Games, GreedyAgent, NetAgent, RandomAgent, duel, log_duel
+from bgai.arena import Games, GreedyAgent, NetAgent, RandomAgent, duel, log_duel
 from bgai.errors import InputError
+from bgai.estimates import Estimate
 from bgai.game import IllegalPlayError, Position
 from bgai.net import load_net, random_net
 from bgai.rules import START, flip

@@ -7,7 +7,7 @@ import pytest
 from arena_helpers import needs_gnubg
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from bgai.arena.opponents.gnubg import run_commands
+from bgai.arena.opponents.gnubg_process import run_commands
 from bgai.cli import main
 from bgai.net import load_net, shipped_path
 from bgai.net.files.checkpoint import HISTORY, checkpoint_bytes

@@ -7,7 +7,8 @@ import pytest
 
 from bgai.arena.curves import Curves
 from bgai.cli import main
-from bgai.experiments import Comparison, Group, compare
+from bgai.experiments import Comparison, compare
+from bgai.experiments.comparison import Group
 from bgai.net import random_net
 from bgai.net.files.checkpoint import checkpoint_bytes
 from bgai.training.settings import Settings

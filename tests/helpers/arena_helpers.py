@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bgai.arena.opponents.gnubg import find_gnubg
+from bgai.arena.opponents.gnubg_process import find_gnubg
 from bgai.rules import legal_plays
 
 needs_gnubg = pytest.mark.skipif(not find_gnubg(), reason="GNU Backgammon is not installed")

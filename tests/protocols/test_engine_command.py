@@ -11,8 +11,8 @@ from contextlib import contextmanager
 import pytest
 
 from bgai import Bot, Effort, Position, Situation
-from bgai.arena.opponents.gnubg import find_gnubg, run_commands
 from bgai.arena.opponents.gnubg_board import board_line, read_board_line
+from bgai.arena.opponents.gnubg_process import find_gnubg, run_commands
 from bgai.cli import main
 from bgai.protocols.external import answer
 from bgai.protocols.ubgi import UbgiEngine

@@ -11,15 +11,13 @@ from numpy.typing import NDArray
 from bgai.arena.agents import boards_and_rolls
 from bgai.arena.games import checked_plays
 from bgai.arena.opponents.gnubg_board import board_line, refuse_jacoby
-from bgai.arena.opponents.gnubg_process import GnubgError, Server, find_gnubg, require_gnubg, run_commands, run_script
+from bgai.arena.opponents.gnubg_process import GnubgError, Server, require_gnubg, run_script
 from bgai.errors import InputError
 from bgai.game import IllegalPlayError, Situation
 from bgai.game.steps import Points, move_checker
 from bgai.rules import BAR, Boards, Rolls, flip
 
-__all__ = ["Gnubg", "GnubgError", "cube_equities", "find_gnubg", "run_commands", "run_script"]
-
-MAX_PLIES = 4
+_DEEPEST = 4
 _CUBE_SCRIPT = """\
 context = gnubg.evalcontext(1, given["plies"], 1, 1, 0.0)
 answer = []
@@ -36,8 +34,8 @@ class Gnubg:
     """
 
     def __init__(self, plies: int = 0, timeout: float | None = None) -> None:
-        if not 0 <= plies <= MAX_PLIES:
-            raise InputError(f"gnubg's plies must be from 0 to {MAX_PLIES}, not {plies}")
+        if not 0 <= plies <= _DEEPEST:
+            raise InputError(f"gnubg's plies must be from 0 to {_DEEPEST}, not {plies}")
         require_gnubg()
         self.plies = plies
         self.timeout = (30, 30, 60, 300, 1800)[plies] if timeout is None else timeout

@@ -15,8 +15,6 @@ from typing import Any
 
 from bgai.errors import BgaiError
 
-__all__ = ["GnubgError", "Server", "find_gnubg", "run_commands", "run_script"]
-
 _USUAL_FOLDERS = ("/usr/games", "/usr/local/games")  # often missing from PATH
 _SCRIPT = """\
 import json, gnubg

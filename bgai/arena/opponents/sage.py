@@ -14,9 +14,7 @@ from bgai.extras import needing
 from bgai.game import Situation
 from bgai.rules import BAR, OPPONENT_BAR, Boards, Rolls, flip, legal_plays
 
-__all__ = ["Sage"]
-
-MAX_PLIES = 3
+_DEEPEST = 3
 
 
 class Sage:
@@ -26,8 +24,8 @@ class Sage:
     """
 
     def __init__(self, plies: int = 0) -> None:
-        if plies not in range(MAX_PLIES + 1):
-            raise InputError(f"Open Sage's plies must be from 0 to {MAX_PLIES} (its own 1-ply to 4-ply), not {plies}")
+        if plies not in range(_DEEPEST + 1):
+            raise InputError(f"Open Sage's plies must be from 0 to {_DEEPEST} (its own 1-ply to 4-ply), not {plies}")
         with needing("sage"):
             import bgsage  # noqa: F401
         self.plies = int(plies)

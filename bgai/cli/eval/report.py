@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from rich.text import Text
 
-from bgai.arena import Agent, DuelResult, Estimate, MatchesResult, Rating
-from bgai.arena.results import Verdict
+from bgai.arena.agents import Agent
+from bgai.arena.decisions import Rating
+from bgai.arena.results import DuelResult, MatchesResult, Verdict
 from bgai.cli.columns import columns
 from bgai.cli.eval.plan import Plan
 from bgai.engine.effort import Effort
+from bgai.estimates import Estimate
 from bgai.text import plain_text
 
 if TYPE_CHECKING:

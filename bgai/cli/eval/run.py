@@ -9,23 +9,12 @@ from typing import Any
 
 from tqdm import tqdm
 
-from bgai.arena import (
-    BotAgent,
-    Decisions,
-    DuelResult,
-    GreedyAgent,
-    MatchesResult,
-    RandomAgent,
-    duel,
-    duel_with_cube,
-    play_matches,
-    rate,
-    read_decisions,
-)
+from bgai.arena import BotAgent, GreedyAgent, RandomAgent, duel, duel_with_cube, play_matches, rate, read_decisions
 from bgai.arena.agents import Progress
-from bgai.arena.decisions import shipped_decisions
+from bgai.arena.decisions import Decisions, shipped_decisions
 from bgai.arena.opponents.gnubg import Gnubg
 from bgai.arena.opponents.sage import Sage
+from bgai.arena.results import DuelResult, MatchesResult
 from bgai.cli.common import console, print_json
 from bgai.cli.eval import report
 from bgai.cli.eval.plan import Plan

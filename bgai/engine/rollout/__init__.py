@@ -27,7 +27,7 @@ from bgai.errors import InputError
 from bgai.game import Play, Position, Situation
 from bgai.parallel.workers import worker_count
 
-__all__ = ["Rollout", "Settings", "extending", "load_rollout", "roll_out", "rolling_out", "save_rollout"]
+__all__ = ["Settings", "extending", "load_rollout", "roll_out", "rolling_out", "save_rollout"]
 
 _FIRST_BATCHES, _LATER_BATCHES = 36, 108  # games at 0-ply
 _BATCHES_A_TASK = 4

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bgai.arena import Agent, DuelResult, GreedyAgent, NetAgent, RandomAgent, Rating, duel
-from bgai.arena.decisions import losses_of, rating_of_losses, shipped_decisions
+from bgai.arena import GreedyAgent, NetAgent, RandomAgent, duel
+from bgai.arena.agents import Agent
+from bgai.arena.decisions import Rating, losses_of, rating_of_losses, shipped_decisions
+from bgai.arena.results import DuelResult
 from bgai.estimates import as_json
 from bgai.net import BaseNet, load_net
 from bgai.training.run.folder import Progress

@@ -12,7 +12,8 @@ import pytest
 from arena_helpers import needs_gnubg
 
 from bgai.arena import Games, GreedyAgent, duel, rate, read_decisions
-from bgai.arena.opponents.gnubg import Gnubg, GnubgError, cube_equities, run_commands, run_script
+from bgai.arena.opponents.gnubg import Gnubg, GnubgError, cube_equities, run_script
+from bgai.arena.opponents.gnubg_process import run_commands
 from bgai.game import Position, Situation
 from bgai.rules import START
 

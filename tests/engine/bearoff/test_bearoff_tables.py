@@ -5,7 +5,8 @@ import pytest
 from engine_examples import DICE, bearoff, key, mean_rolls
 from slow_rules import random_boards, slow_plays
 
-from bgai.arena.opponents.gnubg import Gnubg, cube_equities, find_gnubg
+from bgai.arena.opponents.gnubg import Gnubg, cube_equities
+from bgai.arena.opponents.gnubg_process import find_gnubg
 from bgai.engine.bearoff import load_tables, solved_cube, with_bearoffs
 from bgai.engine.bearoff.build import HOMES, find_bearoffs, home_boards
 from bgai.game import Position, Situation

@@ -3,7 +3,8 @@ import pytest
 from engine_examples import game_boards
 
 from bgai import Position, Situation
-from bgai.arena.opponents.gnubg import find_gnubg, run_script
+from bgai.arena.opponents.gnubg import run_script
+from bgai.arena.opponents.gnubg_process import find_gnubg
 from bgai.engine.cube import janowski
 from bgai.engine.cube.equity_table import EquityTable
 from bgai.engine.cube.stakes import Ladder, Prices, Stakes

@@ -6,7 +6,8 @@ import pytest
 from engine_examples import shipped_bot
 
 from bgai import Bot, Position, Situation
-from bgai.arena.opponents.gnubg import find_gnubg, run_script
+from bgai.arena.opponents.gnubg import run_script
+from bgai.arena.opponents.gnubg_process import find_gnubg
 from bgai.engine.choice import choose, expand
 from bgai.engine.cube import table_files
 from bgai.engine.cube.equity_table import EquityTable

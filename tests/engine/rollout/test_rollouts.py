@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from bgai.arena.opponents.gnubg import find_gnubg, run_commands
+from bgai.arena.opponents.gnubg_process import find_gnubg, run_commands
 from bgai.cli import main
 from bgai.engine.bearoff import solved_cube
 from bgai.engine.bot import Bot

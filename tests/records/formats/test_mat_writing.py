@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from record_examples import CLUB_TEXT, FIXTURES, RULES, continued, moves, position, random_match, read, results
 
-from bgai.arena.opponents.gnubg import find_gnubg, run_commands
+from bgai.arena.opponents.gnubg_process import find_gnubg, run_commands
 from bgai.game import Match, Rules
 from bgai.records import read_match, write_mat
 from bgai.records.review.judging import choice_made
