@@ -12,9 +12,9 @@ from functools import partial
 import torch
 
 from bgai.net import load_net
+from bgai.training.configs import load_settings
 from bgai.training.run.machine import tune_process
 from bgai.training.run.team import Team
-from bgai.training.settings import load_settings
 from bgai.training.stages import exact_stage, td_stage
 from bgai.training.trainer import Trainer
 

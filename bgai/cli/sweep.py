@@ -70,7 +70,7 @@ def sweep(
 
 
 def _varied(options: list[str]) -> dict[str, list[Any]]:
-    from bgai.training.settings import parse_assignments
+    from bgai.training.configs import parse_assignments
 
     varied: dict[str, list[Any]] = {}
     for option in options:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from bgai.arena.decisions import shipped_decisions
 from bgai.errors import InputError
 from bgai.net import CheckpointError, load_net, read_info
 from bgai.net.files.checkpoint import LATEST, PathLike
-from bgai.training.settings import Settings
+from bgai.training.settings import FIELDS, in_use
 
 _GAMES_IF_UNMEASURED = 100
 _CPU_CURVE = "speed/cpu_hours"
@@ -43,11 +43,16 @@ class Run:
     @property
     def settings(self) -> dict[str, Any]:
         """All that was asked of the run but its seed. A number format that a timing chose counts as `auto`."""
-        asked = {each.name: each.default for each in fields(Settings)} | self.info["settings"]
+        asked = in_use({name: each.default for name, each in FIELDS.items()} | self.info["settings"])
         asked |= dict.fromkeys(self.info.get("timed", ("precision", "actor")), "auto")
         del asked["seed"]
         digests = {"init": (self.info.get("parent") or {}).get("sha256"), "starts": self.info.get("starts_sha256")}
-        return asked | {"model": self.info.get("model")} | {name: sha and sha[:8] for name, sha in digests.items()}
+        return (
+            asked
+            | self.info.get("method", {})
+            | {"model": self.info.get("model")}
+            | {name: sha and sha[:8] for name, sha in digests.items()}
+        )
 
     def strength(self, games: int | None = None) -> tuple[float, float]:
         """PR, and points a game less luck against the shipped net: the run's own figures, or from `games` more."""

@@ -15,11 +15,14 @@ from typing import Any
 from bgai.errors import BgaiError, InputError
 from bgai.net import CheckpointError, read_info
 from bgai.net.files.checkpoint import PathLike
+from bgai.net.user_code import name_of
 from bgai.parallel.workers import WorkerError, Workers, worker_count
+from bgai.training.configs import DEFAULT_CONFIG, load_settings
+from bgai.training.method import Method
 from bgai.training.run.folder import RunFolder, copies_of
-from bgai.training.run.launch import is_shareable, train
+from bgai.training.run.launch import train
 from bgai.training.run.signals import stop_requests
-from bgai.training.settings import DEFAULT_CONFIG, Settings, load_settings
+from bgai.training.settings import Settings
 from bgai.training.watch.bar import Bar
 
 MAX_RUNS = 1000
@@ -111,7 +114,7 @@ def _plans(
         load = partial(load_settings, files["config"], has_parent=bool(files["init"]), has_model=bool(model))
         overrides["seed"] = load(overrides).seed + number
         settings = load(overrides)
-        shown = vars(settings) | {"model": _checked_name(model)}
+        shown = settings.values() | {"model": _checked_name(model)}
         label = _safe(",".join(f"{name}={shown[name]}" for name in sorted(vary)))
         yield _Planned(out / label / f"seed-{settings.seed}", files | overrides | {"model": model}, settings)
 
@@ -119,11 +122,9 @@ def _plans(
 def _checked_name(model: Any) -> str | None:
     if not model:
         return None
-    if not is_shareable(model):
+    if not Method(model).is_shareable:
         raise InputError("a sweep's processes cannot import this model: define it at the top of a file")
-    from bgai.net.custom import model_name
-
-    return model_name(model)
+    return name_of(model)
 
 
 def _check_same_run(plan: _Planned, copies: dict[str, bytes]) -> None:
@@ -132,12 +133,12 @@ def _check_same_run(plan: _Planned, copies: dict[str, bytes]) -> None:
         return
     with suppress(CheckpointError):  # that run will fail by itself
         settings, progress, _ = folder.read(header_only=True)
-        wanted = {name: value for name, value in vars(plan.settings).items() if value != "auto"}
+        wanted = {name: value for name, value in plan.settings.values().items() if value != "auto"}
         wanted["model"] = _checked_name(plan.arguments["model"])
-        saved = vars(settings) | {"model": progress.model or wanted["model"]}
-        changed = [name for name in wanted if wanted[name] != saved[name] and name not in _MAY_CHANGE]
+        saved = settings.values() | {"model": progress.model or wanted["model"]}
+        changed = [name for name in wanted if wanted[name] != saved.get(name) and name not in _MAY_CHANGE]
         if changed or folder.copies() != copies:
-            what = f"{changed[0]} = {saved[changed[0]]}" if changed else "another --init or --starts"
+            what = f"{changed[0]} = {saved.get(changed[0])}" if changed else "another --init or --starts"
             raise InputError(f"{plan.folder} was trained with {what}: ask for the same, or choose another --out")
 
 

@@ -54,8 +54,8 @@ class Architecture:
             raise InputError(f"unknown kind of net {self.kind!r}; this bgai has {', '.join(KINDS)}")
         if self.encoding not in ENCODINGS:
             raise InputError(f"unknown encoding {self.encoding!r}; this bgai has {', '.join(ENCODINGS)}")
-        if any(type(size) is not int or size % 4 or not 0 < size <= MAX_WIDTH for size in (self.width, self.hidden)):
-            raise InputError(f"width and hidden must be multiples of 4, up to {MAX_WIDTH}")
+        if any(type(size) is not int or not 0 < size <= MAX_WIDTH for size in (self.width, self.hidden)):
+            raise InputError(f"width and hidden must be whole numbers from 1 to {MAX_WIDTH}")
         if type(self.blocks) is not int or not 0 <= self.blocks <= (MAX_BLOCKS if self.kind == "residual" else 0):
             raise InputError(f"a {self.kind} net cannot have {self.blocks} blocks")
 

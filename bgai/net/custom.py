@@ -5,10 +5,8 @@ names it.
 """
 
 import copy
-import importlib
-import sys
-import traceback
-from collections.abc import Callable, Iterator
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,9 +15,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
-from bgai.errors import BgaiError, InputError
-from bgai.net.architecture import OUTPUTS, Weights
+from bgai.errors import InputError
+from bgai.game import Position
+from bgai.net.architecture import OUTPUTS, Shapes, Weights
 from bgai.net.files.checkpoint import (
     CUSTOM_FORMAT,
     CUSTOM_VERSION,
@@ -33,62 +33,29 @@ from bgai.net.files.checkpoint import (
 from bgai.net.inputs.encoding import Inputs, encode, input_names
 from bgai.net.model import PrunerModel, weights_of
 from bgai.net.network import BaseNet, load_net
-from bgai.rules import ROLLS, START, Boards, legal_plays
+from bgai.net.user_code import ModelSource, blamed_on, imported, name_of
+from bgai.rules import Boards
 
 __all__ = ["load_custom"]
 
 _BATCH = 4096
-_NOT_THE_USERS = ("<", __file__, *(str(Path(library.__file__ or "").parent) for library in (torch, importlib)))
-
-ModelSource = str | Callable[[int], nn.Module]  # "MODULE:NAME", or what it names
+_TRIAL_POSITIONS = ("sGfwATDgc/ABMA", "sGfwAVDgc/ABUA", "27YBAKBtGwAAAA")  # an opening, both on the bar, an ending
+_SAME_ANSWER = 1e-3  # more than processors differ by
 
 
 class NotFiniteError(InputError):
     """The user's code gave infinity or NaN."""
 
 
-def model_name(source: ModelSource) -> str:
-    if isinstance(source, str):
-        return source
-    return f"{source.__module__}:{source.__qualname__}" if hasattr(source, "__qualname__") else type(source).__name__
+def _trial_boards(ids: Iterable[str] = _TRIAL_POSITIONS) -> Boards:
+    return np.stack([Position.from_id(each).board for each in ids])
 
 
 @contextmanager
-def _blamed_on(name: str, doing: str) -> Iterator[None]:
-    """An error in the user's code, as one line with its place."""
-    try:
+def _same_chance() -> Iterator[None]:
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(0)
         yield
-    except (BgaiError, MemoryError):
-        raise
-    except Exception as error:
-        frames = [
-            each for each in traceback.extract_tb(error.__traceback__) if not each.filename.startswith(_NOT_THE_USERS)
-        ]
-        place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
-        raise InputError(f"{name} failed {doing}: {type(error).__name__}: {error}{place}") from error
-
-
-def _imported(name: str) -> Any:
-    """MODULE is looked for in the current folder too, and may be the path of a file."""
-    where, _, attribute = name.rpartition(":")
-    if not (where and attribute):
-        raise InputError(
-            f"--model takes MODULE:NAME, such as mynets:Wide for the class Wide in mynets.py, not {name!r}"
-        )
-    folder, file = Path.cwd(), Path(where).expanduser().resolve() if where.endswith(".py") else None
-    if file and not file.is_file():
-        raise InputError(f"--model {name}: there is no file {where}")
-    if file:
-        folder, where = file.parent, file.stem
-    if str(folder) not in sys.path:
-        sys.path.insert(0, str(folder))
-    with _blamed_on(name, "as it was imported"):
-        module = importlib.import_module(where)
-    if file and Path(module.__file__ or "").resolve() != file:
-        raise InputError(f"--model {name}: another module is already called {where}, so rename the file")
-    if not hasattr(module, attribute):
-        raise InputError(f"--model {name}: {where} has no {attribute}")
-    return getattr(module, attribute)
 
 
 def _described(value: Any) -> str:
@@ -98,21 +65,27 @@ def _described(value: Any) -> str:
 class CustomModel(nn.Module):
     """The user's module with its inputs and our pruning net, as the learner sees a `Model`."""
 
-    def __init__(self, source: ModelSource, default_inputs: Inputs, *, pruner: bool) -> None:
+    def __init__(
+        self, source: ModelSource, arguments: Mapping[str, Any], default_inputs: Inputs, *, pruner: bool
+    ) -> None:
         super().__init__()
         self.source = source
-        self.name = model_name(source)
+        self.arguments = dict(arguments)
+        self.name = name_of(source)
         self.in_bfloat16 = False
-        build = _imported(source) if isinstance(source, str) else source
+        build = imported(source) if isinstance(source, str) else source
         if isinstance(build, nn.Module) or not callable(build):
             raise InputError(f"{self.name} must be a class, or a function that builds a module, not an instance")
         inputs = getattr(build, "inputs", default_inputs)
         self.inputs: Callable[[Tensor], Any] | list[str] = inputs if callable(inputs) else list(input_names(inputs))
         self.register_buffer("_here", torch.zeros(0), persistent=False)  # follows the module to its device
-        boards, self.size = legal_plays(START[None], ROLLS[1:2])[0][:3], 0
-        self.size = self._encoded(boards).shape[1]
-        with _blamed_on(self.name, f"when built with one argument, the number of inputs ({self.size})"):
-            self.module = build(self.size)
+        boards = _trial_boards()
+        self._input_shape: tuple[int, ...] = ()
+        self._input_shape = tuple(self.encoded(boards).shape[1:])
+        count = self._input_shape[0]  # of the inputs, or of their planes
+        named = "".join(f", and {name}={value!r}" for name, value in arguments.items())
+        with blamed_on(self.name, f"when built with one argument, the number of inputs ({count}){named}"):
+            self.module = build(count, **copy.deepcopy(self.arguments))
         if not isinstance(self.module, nn.Module):
             raise InputError(f"{self.name} must give a torch.nn.Module, not {_described(self.module)}")
         self.eval().outputs(boards)  # which also gives lazy layers their shapes
@@ -122,7 +95,7 @@ class CustomModel(nn.Module):
         self.head = nn.Identity()
         if pruner:
             self.pruner = PrunerModel()
-        with _blamed_on(self.name, "as it was copied"):
+        with blamed_on(self.name, "as it was copied"):
             copy.deepcopy(self.train()).body(boards)  # training's own faults show now too
 
     @property
@@ -133,20 +106,30 @@ class CustomModel(nn.Module):
         """An evaluator, which runs through torch in any case."""
         return CustomNet(self)
 
+    def answers(self, boards: Boards) -> NDArray[np.float32]:
+        """`outputs` as a module that has just been loaded gives them, by which a checkpoint knows its module again."""
+        in_bfloat16, self.in_bfloat16 = self.in_bfloat16, False
+        with _same_chance():
+            outputs = self.outputs(boards)
+        self.in_bfloat16 = in_bfloat16
+        return outputs
+
     def checkpoint(self, info: dict[str, Any]) -> bytes:
-        header = {"info": info, "inputs": self.input_names, "model": self.name}
+        answers = self.answers(_trial_boards()).tolist()
+        header = {"info": info, "inputs": self.input_names, "model": self.name, "arguments": self.arguments}
+        header["answers"] = dict(zip(_TRIAL_POSITIONS, answers, strict=True))
         return tensor_bytes(weights_of(self), CUSTOM_FORMAT, CUSTOM_VERSION, header)
 
     def tensor(self, array: NDArray) -> Tensor:
         return torch.from_numpy(array).to(self.get_buffer("_here").device)
 
-    def _encoded(self, boards: Boards) -> Tensor:
+    def encoded(self, boards: Boards) -> Tensor:
         if not callable(self.inputs):
             return self.tensor(np.ascontiguousarray(encode(boards, self.inputs)))
-        with _blamed_on(self.name, f"in `inputs`, given an int8 tensor of shape {list(boards.shape)}"):
+        with blamed_on(self.name, f"in `inputs`, given an int8 tensor of shape {list(boards.shape)}"):
             inputs = torch.as_tensor(self.inputs(torch.tensor(boards))).float()
-        if inputs.ndim != 2 or len(inputs) != len(boards) or inputs.shape[1] != (self.size or inputs.shape[1] or 1):
-            wanted = f"[{len(boards)}, {self.size or 'K'}], a row for each board"
+        if inputs.ndim < 2 or inputs.shape != (len(boards), *(self._input_shape or inputs.shape[1:])):
+            wanted = f"[{len(boards)}, {', '.join(map(str, self._input_shape)) or 'K'}], with a row or planes a board"
             raise InputError(f"the inputs of {self.name} must have the shape {wanted}, not {list(inputs.shape)}")
         self._check_finite(inputs, "inputs")
         return inputs.to(self.get_buffer("_here").device)
@@ -157,9 +140,9 @@ class CustomModel(nn.Module):
 
     def body(self, boards: Boards) -> Tensor:
         """The logits."""
-        inputs = self._encoded(boards)
+        inputs = self.encoded(boards)
         autocast = torch.autocast(inputs.device.type, torch.bfloat16, enabled=self.in_bfloat16)
-        with _blamed_on(self.name, f"on float32 inputs of shape {list(inputs.shape)}"), autocast:
+        with blamed_on(self.name, f"on float32 inputs of shape {list(inputs.shape)}"), autocast:
             logits = self.module(inputs)
         if not isinstance(logits, Tensor) or logits.shape != (len(boards), OUTPUTS) or not logits.is_floating_point():
             raise InputError(
@@ -179,22 +162,55 @@ class CustomModel(nn.Module):
         return out
 
 
+class _Operations(TorchFunctionMode):
+    """Lists what torch is asked to compute: each operation's name, its shape, and numbers such as a dropout's share."""
+
+    def __init__(self) -> None:
+        self.seen: list[tuple[Any, ...]] = []
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = function(*args, **(kwargs or {}))
+        if isinstance(result, Tensor):
+            numbers = [each for each in (*args, *(kwargs or {}).values()) if isinstance(each, float)]
+            self.seen.append((function.__name__, list(result.shape), numbers))
+        return result
+
+
+def structure_of(
+    source: ModelSource, arguments: Mapping[str, Any], default_inputs: Inputs, *, pruner: bool
+) -> tuple[Shapes, str]:
+    """The shapes of the weights, and a fingerprint that changes if the module or its inputs compute anything else."""
+    with _same_chance():
+        model = CustomModel(source, arguments, default_inputs, pruner=pruner)
+        inputs = model.encoded(_trial_boards())
+        with _Operations() as operations:
+            model.module(inputs)
+    learned = [(name, weight.requires_grad) for name, weight in model.module.named_parameters()]
+    described = repr((model.input_names or inputs.round(decimals=3).tolist(), learned, operations.seen))
+    shapes = {name: tuple(weight.shape) for name, weight in model.state_dict().items()}
+    return shapes, hashlib.sha256(described.encode()).hexdigest()[:12]
+
+
 class CustomNet(BaseNet):
     """An evaluator that runs through torch. `module` maps `inputs`, which are names or a function, to logits."""
 
     def __init__(self, model: CustomModel, info: dict[str, Any] | None = None, path: Path | None = None) -> None:
         super().__init__(model.outputs, weights_of(model), False, info, path)
-        self._model = model
+        self.model = model
         self.module = model.module
         self.inputs = model.inputs
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuilt, (self._model.source, self._model.input_names, self.weights, self.info, self.path)
+        model = self.model
+        return _rebuilt, (model.source, model.arguments, model.input_names, self.weights, self.info, self.path)
 
 
-def _rebuilt(source: ModelSource, names: list[str] | None, weights: Weights, info: dict, path: Path) -> CustomNet:
-    with torch.random.fork_rng(devices=[]):
-        model = CustomModel(source, names or "raw-1", pruner=any(name.startswith("pruner.") for name in weights))
+def _rebuilt(
+    source: ModelSource, arguments: dict, names: list[str] | None, weights: Weights, info: dict, path: Path
+) -> CustomNet:
+    with _same_chance():
+        has_pruner = any(name.startswith("pruner.") for name in weights)
+        model = CustomModel(source, arguments, names or "raw-1", pruner=has_pruner)
     if model.input_names != names:
         then, now = (", ".join(each) if each else "a function" for each in (names, model.input_names))
         raise CheckpointError(f"{path} was trained on other inputs ({then}) than {model.name} takes ({now})")
@@ -214,7 +230,30 @@ def load_custom(path: PathLike, model: ModelSource) -> CustomNet:
     weights, header = read_tensors(file, CUSTOM_FORMAT, CUSTOM_VERSION)
     if not isinstance(header.get("info"), dict) or not all(np.isfinite(array).all() for array in weights.values()):
         raise CheckpointError(f"{file} is damaged: its weights are not finite, or it does not say how it was trained")
-    return _rebuilt(model, header.get("inputs"), weights, header["info"], file)
+    try:
+        net = _rebuilt(model, header.get("arguments", {}), header.get("inputs"), weights, header["info"], file)
+        _check_same_module(net.model, header, file)
+    except InputError:
+        raise
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise CheckpointError(f"{file} is damaged: it does not describe its module ({error})") from error
+    return net
+
+
+def _check_same_module(model: CustomModel, header: dict[str, Any], file: Path) -> None:
+    """Weights of the same shapes fit many modules, and mean something only in their own."""
+    trained = f"{file} was trained with {header['model']}"
+    if "answers" not in header:  # version 1 has only the name to go by
+        _, is_named, name = header["model"].rpartition(":")
+        if is_named and name != model.name.rpartition(":")[2]:
+            raise CheckpointError(f"{trained}, not {model.name}: name that module, under the name that it had then")
+        return
+    gap = np.abs(model.answers(_trial_boards(header["answers"])) - list(header["answers"].values())).max()
+    if gap > _SAME_ANSWER:
+        raise CheckpointError(
+            f"{trained}, and {model.name} gives other answers with its weights: "
+            "it is another module, or it has been edited since"
+        )
 
 
 def load_either(path: PathLike | None, model: ModelSource | None) -> BaseNet:

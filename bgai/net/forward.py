@@ -55,6 +55,8 @@ _CHUNK = 1024  # boards encoded at a time
 # Orders in which to store the axes of weights: layer, span of units, unit, pair of inputs, input.
 _BY_UNIT, _BY_PAIR, _BY_INPUT = (0, 1, 2, 3, 4), (0, 1, 3, 2, 4), (0, 3, 4, 1, 2)
 
+_FIRST_OF_EACH = np.tile(np.array([1, 0], np.float32), _GROUP)
+
 _neighbours = shuffling([1, 0, 3, 2, 5, 4, 7, 6])
 _evens = shuffling([0, 2, 4, 6])
 _first_half, _second_half = shuffling(range(4)), shuffling(range(4, 8))
@@ -119,11 +121,14 @@ def _pack_state(state: Float32s, first: int, units: int, normalise: bool, packed
     start = first * width
     means = squares = splat(np.float32(0), 8)  # for each board, over its even units and over its odd ones
     if normalise:
-        for pair in range(units >> 1):
+        for pair in range((units + 1) >> 1):  # the padding is zero
             means += _two_of_each(state, start + 2 * pair)
         means = (means + _neighbours(means)) / units
     for pair in range(units >> 1):
         centred = _two_of_each(state, start + 2 * pair) - means
+        squares += centred * centred
+    if units & 1:
+        centred = (_two_of_each(state, start + units - 1) - means) * load(_FIRST_OF_EACH, 0, 8)
         squares += centred * centred
     squares += _neighbours(squares)
     steps = square_root(squares + 1e-20) / _LENGTH

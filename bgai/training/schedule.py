@@ -26,7 +26,8 @@ def moment_at(stages: Sequence[Stage], settings: Settings, games: int, seconds: 
     within = place - index
     done = sum(in_time[:index]) + in_time[index] * within
     finished = settings.budget_used(games, seconds) == 1
-    return Moment(stages[: index + 1], stages[index].rate_at(within), 1.0 if finished else min(done, 0.9999))
+    rate = stages[index].rate_at(within, settings.schedule)
+    return Moment(stages[: index + 1], rate, 1.0 if finished else min(done, 0.9999))
 
 
 def _as_shares(lengths: Sequence[float]) -> list[float]:

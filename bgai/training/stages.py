@@ -7,9 +7,11 @@ from functools import partial
 
 from bgai.net import Net
 from bgai.training.learn.losses import Loss, label_loss, td_loss
+from bgai.training.method import OURS, Method
 from bgai.training.settings import Settings
 from bgai.training.targets.exact import exact_targets
 from bgai.training.targets.lessons import Experience, Lessons
+from bgai.training.targets.own import own_targets
 from bgai.training.targets.td import td_targets
 from bgai.training.targets.teacher import teacher_targets
 
@@ -17,6 +19,13 @@ _TD_RATE_BEFORE_EXACT = 0.25  # of its first rate
 _MOST_TD_BEFORE_EXACT = 0.5  # of the time: what is left after more is better spent on TD(λ) too
 _EXACT_COST = 5  # a game with exact targets takes about this many times as long
 _COST_BESIDE_BLOCKS = 2  # the first layer and the pruning net take about as long as this many blocks
+
+# For each schedule, how much of its fall the learning rate has made when a share of the stage is done.
+_FALLEN: dict[str, Callable[[float], float]] = {
+    "linear": lambda done: done,
+    "cosine": lambda done: (1 - math.cos(math.pi * done)) / 2,
+    "constant": lambda done: 0,
+}
 
 
 @dataclass(frozen=True)
@@ -33,35 +42,38 @@ class Stage:
     last_rate: float = 0.01  # as a share of `rate`
     teacher: Net | None = None  # plays the games, in place of the net that learns
 
-    def rate_at(self, done: float) -> float:
-        """The rate falls in a straight line."""
-        return self.rate * (1 - (1 - self.last_rate) * done)
+    def rate_at(self, done: float, schedule: str) -> float:
+        return self.rate * (1 - (1 - self.last_rate) * _FALLEN[schedule](done))
 
 
-def stages_of(settings: Settings, teacher: Net | None = None, exact_share: float | None = None) -> list[Stage]:
+def stages_of(
+    settings: Settings, method: Method = OURS, teacher: Net | None = None, exact_share: float | None = None
+) -> list[Stage]:
     """Copying a teacher, TD(λ), exact targets, and exact targets with a deeper net: those that get any time.
 
-    `exact_share` stands in for the setting.
+    A user's targets take the place of TD(λ), and leave no time for exact ones. `exact_share` stands in for the setting.
     """
     exact_share = settings.exact_share if exact_share is None else exact_share
     teaching = settings.teach_share if teacher else 0.0
     exact = (1 - teaching) * exact_share
     grown = settings.grown_share if settings.grows else 0.0
-    td = replace(td_stage(settings), last_rate=_TD_RATE_BEFORE_EXACT) if exact else td_stage(settings)
+    first = own_stage(settings, method) if method.targets else td_stage(settings, method)
     shares = [
-        (teaching_stage(settings, teacher), teaching),
-        (td, (1 - teaching) * (1 - exact_share)),
-        (exact_stage(settings), exact * (1 - grown)),
-        (grown_stage(settings), exact * grown),
+        (teaching_stage(settings, teacher, method), teaching),
+        (replace(first, last_rate=_TD_RATE_BEFORE_EXACT) if exact else first, (1 - teaching) * (1 - exact_share)),
+        (exact_stage(settings, method), exact * (1 - grown)),
+        (grown_stage(settings, method), exact * grown),
     ]
-    return [replace(stage, share=share) for stage, share in shares if share]
+    stages = [replace(stage, share=share) for stage, share in shares if share]
+    # A user's optimiser has its own rate, which the schedule only multiplies.
+    return [replace(stage, rate=1.0) for stage in stages] if method.optimiser else stages
 
 
-def td_stage(settings: Settings) -> Stage:
+def td_stage(settings: Settings, method: Method = OURS) -> Stage:
     return Stage(
         title="TD(λ)",
         targets=td_targets,
-        loss=partial(td_loss, settings),
+        loss=partial(td_loss, settings, method.loss),
         rate=settings.td_rate,
         tuned_by=("td_rate", "luck_weight"),
         blocks=settings.starting_blocks,
@@ -69,11 +81,22 @@ def td_stage(settings: Settings) -> Stage:
     )
 
 
-def teaching_stage(settings: Settings, teacher: Net | None) -> Stage:
+def own_stage(settings: Settings, method: Method) -> Stage:
+    assert method.targets is not None
+    return replace(
+        td_stage(settings),
+        title="your targets",
+        targets=partial(own_targets, method.targets),
+        loss=partial(label_loss, settings, method.loss),
+        tuned_by=("td_rate", "equity_weight"),
+    )
+
+
+def teaching_stage(settings: Settings, teacher: Net | None, method: Method = OURS) -> Stage:
     return Stage(
         title="copying",
         targets=teacher_targets,
-        loss=partial(label_loss, settings),
+        loss=partial(label_loss, settings, method.loss),
         rate=settings.td_rate,
         tuned_by=("td_rate", "equity_weight"),
         blocks=settings.starting_blocks,
@@ -82,11 +105,11 @@ def teaching_stage(settings: Settings, teacher: Net | None) -> Stage:
     )
 
 
-def exact_stage(settings: Settings) -> Stage:
+def exact_stage(settings: Settings, method: Method = OURS) -> Stage:
     return Stage(
         title="exact targets",
         targets=exact_targets,
-        loss=partial(label_loss, settings),
+        loss=partial(label_loss, settings, method.loss),
         rate=settings.exact_rate,
         tuned_by=("exact_rate", "equity_weight", "cube_weight", "rival_weight"),
         blocks=settings.starting_blocks,
@@ -95,8 +118,8 @@ def exact_stage(settings: Settings) -> Stage:
     )
 
 
-def grown_stage(settings: Settings) -> Stage:
-    exact = exact_stage(settings)
+def grown_stage(settings: Settings, method: Method = OURS) -> Stage:
+    exact = exact_stage(settings, method)
     growth = (settings.blocks + _COST_BESIDE_BLOCKS) / (settings.first_blocks + _COST_BESIDE_BLOCKS)
     return replace(
         exact,

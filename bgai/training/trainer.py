@@ -8,11 +8,13 @@ import torch
 
 from bgai.engine.choice import Shortlist
 from bgai.net import BaseNet
-from bgai.net.custom import CustomModel, ModelSource
+from bgai.net.custom import CustomModel
 from bgai.net.model import Model, weights_of
 from bgai.rules import Boards
-from bgai.training.learn.learner import Arrays, Learner
+from bgai.training.learn.learner import Learner
+from bgai.training.learn.optimisers import Arrays
 from bgai.training.learn.replay import Replay, label_type
+from bgai.training.method import OURS, Method
 from bgai.training.rated_plays import RatedPlays, pruning_loss, rate_plays, sample_decisions
 from bgai.training.run.size import architecture_of
 from bgai.training.run.team import Team
@@ -38,6 +40,7 @@ class Figures:
     plies: float = 0
     labels: float = 0
     loss: float = 0
+    gradient_square: float = 0
     pruning_loss: float = 0
     label_surprise: float = 0
 
@@ -51,12 +54,12 @@ class Trainer:
         team: Team,
         device: torch.device,
         starts: Boards | None = None,
-        model: ModelSource | None = None,
+        method: Method = OURS,
     ) -> None:
         self.settings = settings
         self._team = team
         self._device = device
-        self._source = model
+        self._method = method
         self._given = [] if starts is None else [Pool(settings.given_starts, starts)]
         games = team.share(settings.games_at_once, _LEAST_GAMES)
         self._boards = new_games(self._rng(0), games, settings.odd_starts, self._given)
@@ -67,7 +70,7 @@ class Trainer:
     def round(self, number: int, stage: Stage, rate: float, *, prune: bool, size: float = 1) -> Figures:
         """Do `size` of a whole round. `prune` says that the pruning net has earned the right to shortlist the plays."""
         rng = self._rng(number + 1)
-        if self._source:  # for its dropout
+        if self._method.model:  # for its dropout
             torch.manual_seed(self._rng(number + 1).integers(2**63))
         own = self.learner.net()
         net = stage.teacher or own
@@ -80,14 +83,15 @@ class Trainer:
 
         seen = Experience(played, size == 1, net, pruner, rated, self._replay, self.settings, self._team, rng)
         lessons = stage.targets(seen)
-        loss = self.learner.fit(lessons.batches, stage.loss, rate)
+        fit = self.learner.fit(lessons.batches, stage.loss, rate)
 
         return Figures(
             games=int(np.count_nonzero(played.points)),
             gammons=int(np.count_nonzero(played.points > 1)),
             plies=played.points.size,
             labels=lessons.labels,
-            loss=loss,
+            loss=fit.loss,
+            gradient_square=fit.gradient_square,
             pruning_loss=audit,
             label_surprise=lessons.label_surprise,
         )
@@ -123,11 +127,13 @@ class Trainer:
     def _new_learner(self) -> Learner:
         settings = self.settings
         torch.manual_seed(settings.seed)
-        if self._source:
-            model: torch.nn.Module = CustomModel(self._source, settings.encoding, pruner=settings.pruner)
+        if self._method.model:
+            model: torch.nn.Module = CustomModel(
+                self._method.model, settings.arguments, settings.encoding, pruner=settings.pruner
+            )
         else:
             model = Model(replace(architecture_of(settings), blocks=self._blocks))
-        return Learner(model.to(self._device), settings, self._team)
+        return Learner(model.to(self._device), settings, self._team, self._method.optimiser)
 
     def grow_to(self, blocks: int) -> None:
         """Add any blocks that the net lacks. It keeps its values, and the optimiser starts afresh."""

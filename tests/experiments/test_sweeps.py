@@ -50,7 +50,7 @@ def test_a_sweep_that_is_told_to_stop_saves_its_runs(tmp_path, launch):
     [
         ("--vary td_rate", "key=a,b"),
         ("--vary td_rat=1,2", "did you mean td_rate"),
-        ("--vary width=16,30", "multiples of 4"),
+        ("--vary width=16,0", "at least 1"),
         ("--vary td_rate=0.1,1e-1", "same value twice"),
         ("--vary seed=1,2", "--seeds"),
         ("--vary games=1,2 --games 5", "both varied and set"),

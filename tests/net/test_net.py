@@ -39,6 +39,8 @@ def noisy_model(architecture):
         Architecture("residual", "features-1", 36, 20, 3, True),
         Architecture("residual", "raw-1", 4, 4, 2, False),  # so narrow that all gates are often shut
         Architecture("sigmoid", "raw-1", 80, 4, 0, False),
+        Architecture("sigmoid", "raw-1", 31, 1, 0, False),
+        Architecture("residual", "raw-1", 33, 7, 2, False),
     ],
 )
 def test_the_integer_kernel_agrees_with_torch(architecture):

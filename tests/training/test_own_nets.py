@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import sys
+from importlib.metadata import version
 
 import numpy as np
 import pytest
@@ -12,13 +13,19 @@ from run_helpers import ROOT, TINY, options, steps, summary_of, wait_for_games, 
 
 from bgai.cli import main
 from bgai.errors import InputError
-from bgai.net import read_info
-from bgai.net.custom import load_custom
+from bgai.net import load_net, read_info
+from bgai.net.custom import load_custom, structure_of
+from bgai.net.export import export_onnx
+from bgai.net.user_code import imported
 from bgai.rules import START
 from bgai.training import train
+from bgai.training.configs import read_config
 
 FIXTURES = ROOT / "tests" / "fixtures"
-SMALL, COUNTS = (f"{FIXTURES / 'own_nets.py'}:{name}" for name in ("Small", "Counts"))
+SMALL, COUNTS, SIZED, SAME_SHAPES, PLANES = (
+    f"{FIXTURES / 'own_nets.py'}:{name}" for name in ("Small", "Counts", "Sized", "SameShapes", "Planes")
+)
+BRIEF = TINY | {"games": 1, "workers": 1, "exact_share": 0, "games_at_once": 8, "quiet": True}
 
 
 @pytest.fixture(autouse=True)
@@ -93,6 +100,67 @@ def test_no_file_causes_an_import(tmp_path, monkeypatch, capsys):
 def test_a_version_1_checkpoint_of_a_module_loads():
     net = load_custom(FIXTURES / "custom-net-v1.safetensors", COUNTS)
     assert net(START[None])[0, 0] == pytest.approx(0.6321, abs=1e-4)
+    with pytest.raises(InputError, match=r"trained with .*Counts, not"):
+        load_custom(FIXTURES / "custom-net-v1.safetensors", type("Other", (imported(COUNTS),), {}))
+
+
+def test_a_version_2_checkpoint_of_a_module_loads_with_its_arguments():
+    net = load_custom(FIXTURES / "custom-net-v2.safetensors", SIZED)
+    assert net.module.first.out_features == 3
+    assert net(START[None])[0, 0] == pytest.approx(0.3839, abs=1e-4)
+
+
+def test_another_module_with_the_same_shapes_is_refused_everywhere(tmp_path, capsys):
+    run = str(tmp_path / "run")
+    train(out=run, model=SIZED, **BRIEF)
+    before = {path: path.read_bytes() for path in (tmp_path / "run").rglob("*.*")}
+    for words in (
+        ["eval", run], ["train", "--resume", run, "--games=9"], ["train", "--init", run, "--out", f"{run}-2"],
+        ["export", run, "--out", f"{run}.onnx"],
+    ):  # fmt: skip
+        assert main([*words, "--model", SAME_SHAPES]) == 1
+        assert "Sized" in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in (tmp_path / "run").rglob("*.*")} == before
+
+
+def test_the_fingerprint_follows_what_a_module_computes_and_a_resumed_run_keeps_it(tmp_path):
+    sized = imported(SIZED)
+
+    class Renamed(sized):
+        pass
+
+    def with_dropout(inputs):
+        return sized(inputs, dropout=0.5)
+
+    with_dropout.inputs = sized.inputs
+    same, renamed, *others = (
+        structure_of(model, {}, "raw-1", pruner=False)[1] for model in (SIZED, Renamed, SAME_SHAPES, with_dropout)
+    )
+    assert same == renamed and len({same, *others}) == 3
+    train(out=tmp_path, model=SIZED, seed=5, **BRIEF)
+    assert read_info(tmp_path)["fingerprint"] == same and read_info(tmp_path)["bgai"] == version("bgai")
+    with pytest.raises(InputError, match="edited since"):  # though it answers as the other does
+        train(resume=tmp_path, model=with_dropout, games=9)
+
+
+def test_a_modules_arguments_are_settings_and_our_sizes_are_not(tmp_path, capsys):
+    run = str(tmp_path / "run")
+    asked = ["--model", SIZED, "--set=model.hidden=7", "--set=model.dropout=.25"]
+    assert main(["train", "--out", run, *asked, *options(1, exact_share=0, games_at_once=8)]) == 0
+    assert "without the luck head" in capsys.readouterr().out
+    assert load_custom(run, SIZED).module.first.out_features == 7
+    for settings in (read_info(run)["settings"], read_config(f"{run}/settings.toml")):
+        assert (settings["model.hidden"], settings["model.dropout"]) == (7, 0.25) and "width" not in settings
+    assert main(["train", "--resume", run, "--model", SIZED, "--set=model.hidden=8"]) == 1
+    assert main(["train", "--init", run, "--model", SIZED, "--out", f"{run}-2"]) == 1
+    assert main(["train", "--resume", run, "--model", SIZED, "--games=3"]) == 0
+
+
+def test_a_module_on_planes_trains_and_exports(tmp_path):
+    train(out=tmp_path, model=PLANES, **BRIEF)
+    net = load_custom(tmp_path, PLANES)
+    export_onnx(net, tmp_path / "net.onnx")
+    assert load_net(tmp_path / "net.onnx")(START[None]) == pytest.approx(net(START[None]), abs=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -109,6 +177,7 @@ def test_a_version_1_checkpoint_of_a_module_loads():
         ("own_nets:Misspelt", "unknown input 'pipz'"),
         ("own_nets:FlatInputs", "shape [3, K]"),
         ("own_nets:NanInputs", "inputs of own_nets:NanInputs must be finite"),
+        ("own_nets:Sized --set model.hiden=3", "unexpected keyword argument 'hiden'"),
         ("own_nets:Small --set cube_weight=1", "cube_weight is for bgai's own nets"),
     ],
 )

@@ -1,6 +1,6 @@
 import subprocess
 import sys
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,19 +9,12 @@ import torch
 from bgai.cli import main
 from bgai.errors import BgaiError
 from bgai.net import random_net
-from bgai.training.run.folder import Progress
+from bgai.training.configs import as_toml, config_names, load_settings, parse_assignments, read_config, with_changes
+from bgai.training.run.folder import RunProgress
 from bgai.training.run.machine import settle_formats
 from bgai.training.run.size import out_of_memory_explained
 from bgai.training.schedule import moment_at
-from bgai.training.settings import (
-    Settings,
-    as_toml,
-    config_names,
-    load_settings,
-    parse_assignments,
-    read_config,
-    with_changes,
-)
+from bgai.training.settings import Settings
 from bgai.training.stages import affordable_exact_share, stages_of
 
 
@@ -37,7 +30,9 @@ def test_every_shipped_config_loads():
         (["--set", "td_lambda=2"], "at most 1"),
         (["--set", "td_rate=nan"], "must be a number"),
         (["--set", "width=wide"], "whole number"),
-        (["--set", "width=30"], "multiples of 4"),
+        (["--set", "width=0"], "at least 1"),
+        (["--set", "model.hidden=3"], "needs --model"),
+        (["--set", "model.a.b=3"], "not the name of an argument"),
         (["--set", "precision=bfloat"], "did you mean bfloat16"),
         (["--set", "precision=int16", "--set", "width=100"], "a width that is a multiple of 64"),
         (["--set", "width"], "key=value"),
@@ -94,7 +89,7 @@ def test_listed_settings_are_a_config(tmp_path):
         "champion", parse_assignments(["td-rate = .00001", "pruner=False", "device=cuda:1", "games=1e6"])
     )
     assert (settings.td_rate, settings.pruner, settings.games_at_once) == (1e-5, False, 4096)
-    (tmp_path / "all.toml").write_text(as_toml(asdict(settings)), encoding="utf-8")
+    (tmp_path / "all.toml").write_text(as_toml(settings.values()), encoding="utf-8")
     assert load_settings(str(tmp_path / "all.toml"), {}) == settings
 
 
@@ -112,7 +107,7 @@ def test_the_manual_gives_each_configs_true_sizes_on_a_gpu():
 
 
 def test_formats_are_timed_again_only_on_another_kind_of_processor():
-    progress = Progress()
+    progress = RunProgress()
     settle_formats(Settings(games=1, width=4, hidden=4, actor="torch"), progress)
     assert progress.timed == ["precision"]
     progress.timed = ["actor"]
@@ -124,7 +119,7 @@ def test_formats_are_timed_again_only_on_another_kind_of_processor():
 
 def test_int16_is_chosen_only_where_it_can_run(monkeypatch):
     monkeypatch.setattr("bgai.training.run.machine._seconds", lambda work: 1.0)
-    chosen = [settle_formats(Settings(games=1, width=width), Progress()) for width in (64, 68)]
+    chosen = [settle_formats(Settings(games=1, width=width), RunProgress()) for width in (64, 68)]
     assert [settings.precision for settings in chosen] == ["int16", "float32"]
     assert with_changes(chosen[0], {"device": "cuda"}).precision == "auto"
     assert with_changes(chosen[0], {"device": "cpu"}).precision == "int16"

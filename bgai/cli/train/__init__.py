@@ -55,10 +55,10 @@ def train(
 def _listed(
     config: str | None, overrides: dict[str, Any], init: Path | None, model: str | None, resume: Path | None
 ) -> str:
-    from bgai.training.settings import DEFAULT_CONFIG, as_toml, run_values, with_changes
+    from bgai.training.configs import DEFAULT_CONFIG, as_toml, run_values, with_changes
 
     if not resume:
         return as_toml(run_values(config or DEFAULT_CONFIG, overrides, has_parent=bool(init), has_model=bool(model)))
     from bgai.training.run.folder import RunFolder
 
-    return as_toml(vars(with_changes(RunFolder(resume.expanduser()).read(header_only=True)[0], overrides)))
+    return as_toml(with_changes(RunFolder(resume.expanduser()).read(header_only=True)[0], overrides).values())

@@ -23,6 +23,6 @@ SetOption = Annotated[
 
 
 def overrides_of(assignments: list[str] | None, **flags: Any) -> dict[str, Any]:
-    from bgai.training.settings import parse_assignments
+    from bgai.training.configs import parse_assignments
 
     return parse_assignments(assignments or []) | {name: flag for name, flag in flags.items() if flag is not None}

@@ -18,7 +18,7 @@ from bgai.net.errors import CheckpointError, CustomNetError, only_playable
 from bgai.net.files.onnx_file import is_onnx, read_onnx
 
 FORMAT = "bgai-net"
-CUSTOM_FORMAT, CUSTOM_VERSION = "bgai-custom-net", 1  # the weights of a user's own module
+CUSTOM_FORMAT, CUSTOM_VERSION = "bgai-custom-net", 2  # the weights of a user's own module
 VERSION = 2  # which adds the learned cube; a net without it is still written as version 1
 LATEST = "latest.safetensors"
 HISTORY = "checkpoints"

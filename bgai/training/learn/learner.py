@@ -1,8 +1,8 @@
 """The learner: a torch module, gradient steps on it, and the running average of its weights, which is what plays."""
 
 import copy
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -11,69 +11,86 @@ from torch import Tensor, nn
 
 from bgai.net import BaseNet
 from bgai.net.model import weights_of
-from bgai.rules import Boards
-from bgai.training.learn.exchange import Exchange, as_one_vector
+from bgai.training.learn.exchange import Exchange, as_one_vector, pieces_of
 from bgai.training.learn.losses import Loss, ranking_loss
-from bgai.training.learn.optimisers import OPTIMISERS
+from bgai.training.learn.optimisers import OPTIMISERS, Arrays, Optimiser
+from bgai.training.learn.own_optimiser import OwnOptimiser
 from bgai.training.learn.sparse_layers import sparse_body
 from bgai.training.rated_plays import RatedPlays
 from bgai.training.run.team import Team
 from bgai.training.settings import Settings
 
-Arrays = dict[str, NDArray]
-
 _AVERAGED_SHARE = 0.02  # of the steps so far: a young net changes too fast for a long average
+
+
+class Fit(NamedTuple):
+    """Means over some steps."""
+
+    loss: float = 0
+    gradient_square: float = 0  # this worker's part of the gradient's squared norm
 
 
 class _Descent:
     """Weights that step together: those of the net itself, or those of its pruning net."""
 
-    def __init__(self, weights: Mapping[str, Tensor], average: nn.Module, settings: Settings, team: Team) -> None:
-        self._settings = settings
-        self._workers = team.size
-        self._exchange = Exchange(weights, team)
-        self.average = as_one_vector([average.get_parameter(name) for name in self._exchange.weights])
-        self.optimiser = OPTIMISERS[settings.optimiser](self._exchange.owned, settings.weight_decay)
+    def __init__(self, exchange: Exchange, optimiser: Optimiser, average: nn.Module, averaging: int) -> None:
+        self._exchange = exchange
+        self._averaging = averaging
+        self.optimiser = optimiser
+        self.average = as_one_vector([average.get_parameter(name) for name in exchange.weights])
 
-    def step(self, loss: Tensor, rate: float) -> float:
+    def step(self, loss: Tensor, rate: float) -> Fit:
         """Descend the mean of all workers' losses."""
-        weights = list(self._exchange.weights.values())
-        gradients = torch.autograd.grad(loss / self._workers, weights, materialize_grads=True)
-        self.optimiser.step(self._exchange.summed(gradients), rate)
-        self._exchange.spread_weights()
-        span = min(self._settings.averaging, 1 + _AVERAGED_SHARE * self.optimiser.steps)
-        self.average.lerp_(self._exchange.vector, 1 / span)
-        return loss.item()
+        exchange = self._exchange
+        summed = exchange.summed(loss)
+        fit = Fit(loss.item(), exchange.part_of_square(summed))
+        self.optimiser.step(pieces_of(summed, exchange.owned.values()), rate)
+        exchange.spread_weights()
+        span = min(self._averaging, 1 + _AVERAGED_SHARE * self.optimiser.steps)
+        self.average.lerp_(exchange.vector, 1 / span)
+        return fit
 
 
 class Learner:
     """`model` is our `Model`, or a `CustomModel` round a user's module, which may have buffers and dropout."""
 
-    def __init__(self, model: Any, settings: Settings, team: Team) -> None:
+    def __init__(self, model: Any, settings: Settings, team: Team, own_optimiser: Callable | None = None) -> None:
         self._settings = settings
+        self._team = team
         model.in_bfloat16 = settings.precision == "bfloat16"
         self.model = model
         self.average = copy.deepcopy(model).requires_grad_(False).eval()
-        parts: dict[str, dict[str, Tensor]] = {}
-        for name, weight in model.named_parameters():
-            if weight.requires_grad:
-                parts.setdefault("pruner" if name.startswith("pruner.") else "value", {})[name] = weight
-        self._parts = {part: _Descent(weights, self.average, settings, team) for part, weights in parts.items()}
+        learned = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
+        pruner = {name: learned.pop(name) for name in list(learned) if name.startswith("pruner.")}
+        self._parts = {"value": self._descent(learned, own_optimiser or settings.optimiser)}
+        if pruner:  # its fixed rate suits only these two
+            self._parts["pruner"] = self._descent(pruner, "adam" if settings.optimiser == "adam" else "soap")
 
-    def fit(self, batches: Iterable[Any], loss: Loss, rate: float) -> float:
-        """Take a step for each batch, and return the mean loss."""
-        descent = self._parts["value"]
-        losses = [descent.step(loss(self.model, self._hidden(batch.boards), batch), rate) for batch in batches]
+    def _descent(self, weights: Mapping[str, Tensor], kind: str | Callable) -> _Descent:
+        exchange = Exchange(weights, self._team, split=not callable(kind))
+        if callable(kind):
+            optimiser: Optimiser = OwnOptimiser(kind, exchange.owned)
+        else:
+            optimiser = OPTIMISERS[kind](exchange.owned, self._settings.weight_decay)
+        return _Descent(exchange, optimiser, self.average, self._settings.averaging)
+
+    def fit(self, batches: Iterable[Any], loss: Loss, rate: float) -> Fit:
+        """Take a step for each batch."""
+        fits = [self._parts["value"].step(self._loss_on(batch, loss), rate) for batch in batches]
         for averaged, buffer in zip(self.average.buffers(), self.model.buffers(), strict=True):
             averaged.copy_(buffer)
-        return float(np.mean(losses)) if losses else 0.0
+        return Fit(*np.mean(fits, axis=0)) if fits else Fit()
+
+    def _loss_on(self, batch: Any, loss: Loss) -> Tensor:
+        if not len(batch.boards):  # a worker with no labels must still step with the others
+            return torch.zeros((), requires_grad=True)
+        in_int16 = self._settings.precision == "int16"
+        hidden = sparse_body(self.model, batch.boards) if in_int16 else self.model.body(batch.boards)
+        return loss(self.model, hidden, batch)
 
     def fit_pruner(self, batches: Iterable[RatedPlays], rate: float) -> None:
         for batch in batches:
             self._parts["pruner"].step(ranking_loss(self.model, batch), rate)
-
-    def _hidden(self, boards: Boards) -> Tensor:
-        return sparse_body(self.model, boards) if self._settings.precision == "int16" else self.model.body(boards)
 
     def net(self, *, as_saved: bool = False) -> BaseNet:
         """The averaged weights as an evaluator: the one for self-play, or the one that a checkpoint would give."""
@@ -97,8 +114,7 @@ class Learner:
         arrays |= {f"average/{name}": array for name, array in weights_of(self.average).items()}
         for part, descent in self._parts.items():
             arrays[f"steps/{part}"] = np.array([descent.optimiser.steps])
-            for name, moments in descent.optimiser.moments.items():
-                arrays |= {f"moments/{name}/{kind}": moment.cpu().numpy() for kind, moment in moments.items()}
+            arrays |= descent.optimiser.state()
         return arrays
 
     @torch.no_grad()
@@ -108,6 +124,4 @@ class Learner:
                 weight.copy_(torch.tensor(arrays[f"{prefix}/{name}"]))
         for part, descent in self._parts.items():
             descent.optimiser.steps = int(arrays[f"steps/{part}"][0])
-            for name, moments in descent.optimiser.moments.items():
-                for kind, moment in moments.items():
-                    moment.copy_(torch.tensor(arrays[f"moments/{name}/{kind}"]))
+            descent.optimiser.restore(arrays)

@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from bgai.engine.cube.learned import doubt
+from bgai.errors import InputError
 from bgai.net.architecture import OUTPUTS
 from bgai.net.inputs.encoding import encode
 from bgai.net.model import Model
@@ -19,6 +20,7 @@ from bgai.training.targets.lessons import LabelBatch
 from bgai.training.targets.td import TdBatch
 
 Loss = Callable[[Model, Tensor, Any], Tensor]
+OwnLoss = Callable[[Tensor, Tensor], Tensor]  # a user's, which stands in for the part that is about the five outcomes
 
 _RANKING_TEMPERATURE = 0.06
 _SURE_MISTAKE = 0.03  # an error in the gap between close plays costs its square up to about here, and then its size
@@ -28,7 +30,14 @@ def cross_entropy(logits: Tensor, outcomes: Tensor) -> Tensor:
     return functional.binary_cross_entropy_with_logits(logits, outcomes, reduction="sum") / len(logits)
 
 
-def td_loss(settings: Settings, model: Model, hidden: Tensor, batch: TdBatch) -> Tensor:
+def _own_loss(own: OwnLoss, logits: Tensor, outcomes: Tensor) -> Tensor:
+    loss = own(logits, outcomes)
+    if not (isinstance(loss, Tensor) and loss.numel() == 1 and loss.requires_grad):
+        raise InputError("loss must return one number, as a tensor computed from the logits")
+    return loss.reshape(())
+
+
+def td_loss(settings: Settings, own: OwnLoss | None, model: Model, hidden: Tensor, batch: TdBatch) -> Tensor:
     """The cross-entropy to the λ-returns, and the luck head's error in guessing what each roll changed.
 
     The returns are finished here, since they need that guess, and one forward pass gives it with the logits.
@@ -41,16 +50,19 @@ def td_loss(settings: Settings, model: Model, hidden: Tensor, batch: TdBatch) ->
         surprise = model.tensor(batch.best.reshape(-1, OUTPUTS)) - logits.detach().sigmoid()
         luck_loss = settings.luck_weight * (guess - surprise).square().sum(1).mean()
         luck = guess.detach().cpu().numpy().reshape(luck.shape)
-    returns = batch.returns_less(luck).reshape(-1, OUTPUTS)
-    return luck_loss + cross_entropy(logits, model.tensor(returns))
+    returns = model.tensor(batch.returns_less(luck).reshape(-1, OUTPUTS))
+    return luck_loss + (_own_loss(own, logits, returns) if own else cross_entropy(logits, returns))
 
 
-def label_loss(settings: Settings, model: Model, hidden: Tensor, batch: LabelBatch) -> Tensor:
+def label_loss(settings: Settings, own: OwnLoss | None, model: Model, hidden: Tensor, batch: LabelBatch) -> Tensor:
     """The cross-entropy and the squared error in equity; and where the labels have them, the cube's and the rivals'."""
     outputs, targets = model.head(hidden), model.tensor(batch.targets)
     logits, outcomes = outputs[:, :OUTPUTS], targets[:, :OUTPUTS]
     errors = (logits.sigmoid() - outcomes) @ model.tensor(MONEY)
-    loss = cross_entropy(logits, outcomes) + settings.equity_weight * errors.square().mean()
+    if own:
+        loss = _own_loss(own, logits, outcomes)
+    else:
+        loss = cross_entropy(logits, outcomes) + settings.equity_weight * errors.square().mean()
     if batch.has_cube:
         corrections = (outputs[:, OUTPUTS:].sigmoid() - 0.5) * model.tensor(doubt(batch.targets))
         loss = loss + settings.cube_weight * (corrections - targets[:, OUTPUTS:]).square().sum(1).mean()

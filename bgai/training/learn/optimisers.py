@@ -3,32 +3,62 @@
 from collections.abc import Mapping, Sequence
 
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 _BETA1, _BETA2, _COVARIANCE_DECAY = 0.9, 0.99, 0.98
 _COVARIANCE_STEPS, _REFRESH_STEPS, _WARM_UP_STEPS = 2, 20, 50
 
+Arrays = dict[str, NDArray]
 Moments = dict[str, Tensor]
 
 
-class Adam:
-    """Adam with a warm-up, and with decoupled weight decay on the matrices."""
+class Optimiser:
+    """Plain gradient descent, with decoupled weight decay on the matrices. The others change its direction."""
 
     def __init__(self, weights: Mapping[str, Tensor], weight_decay: float = 0) -> None:
         self._weights = list(weights.values())
         self._weight_decay = weight_decay
-        self.moments = {name: self._first_moments(weight) for name, weight in weights.items()}
+        self._moments = {name: self._first_moments(weight) for name, weight in weights.items()}
         self.steps = 0
 
     @torch.no_grad()
     def step(self, gradients: Sequence[Tensor], rate: float) -> None:
         self.steps += 1
+        self._update(gradients, rate)
+
+    def _update(self, gradients: Sequence[Tensor], rate: float) -> None:
         kept = 1 - min(1, rate * self._weight_decay)
-        rate *= min(1, self.steps / _WARM_UP_STEPS) * (1 - _BETA2**self.steps) ** 0.5 / (1 - _BETA1**self.steps)
-        for weight, gradient, moments in zip(self._weights, gradients, self.moments.values(), strict=True):
+        rate *= self._rate_factor()
+        for weight, gradient, moments in zip(self._weights, gradients, self._moments.values(), strict=True):
             if weight.ndim == 2:
                 weight.mul_(kept)
             weight.sub_(self._direction(gradient, moments), alpha=rate)
+
+    def _rate_factor(self) -> float:
+        return 1
+
+    def _first_moments(self, weight: Tensor) -> Moments:
+        return {}
+
+    def _direction(self, gradient: Tensor, moments: Moments) -> Tensor:
+        return gradient
+
+    def _named_moments(self) -> Moments:
+        return {f"moments/{name}/{kind}": each[kind] for name, each in self._moments.items() for kind in each}
+
+    def state(self) -> Arrays:
+        return {name: moment.cpu().numpy() for name, moment in self._named_moments().items()}
+
+    def restore(self, arrays: Arrays) -> None:
+        for name, moment in self._named_moments().items():
+            moment.copy_(torch.tensor(arrays[name]))
+
+
+class Adam(Optimiser):
+    def _rate_factor(self) -> float:
+        """A warm-up, and the correction for moments that began at zero."""
+        return min(1, self.steps / _WARM_UP_STEPS) * (1 - _BETA2**self.steps) ** 0.5 / (1 - _BETA1**self.steps)
 
     def _first_moments(self, weight: Tensor) -> Moments:
         return {"mean": torch.zeros_like(weight), "square": torch.zeros_like(weight)}
@@ -75,4 +105,4 @@ def _refresh_bases(moments: Moments) -> None:
     moments["mean"] = moments["left_basis"].T @ mean @ moments["right_basis"]
 
 
-OPTIMISERS = {"soap": Soap, "adam": Adam}
+OPTIMISERS = {"soap": Soap, "adam": Adam, "sgd": Optimiser}

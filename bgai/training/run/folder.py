@@ -18,7 +18,8 @@ from bgai.net import BaseNet, CheckpointError, load_net
 from bgai.net.architecture import Architecture, Weights
 from bgai.net.files.checkpoint import HISTORY, LATEST, PathLike, read_tensors, resolve_checkpoint, tensor_bytes
 from bgai.rules import Boards
-from bgai.training.settings import Settings, as_toml, read_config
+from bgai.training.configs import as_toml, read_config
+from bgai.training.settings import Settings
 
 STATE_FORMAT = "bgai-run"
 STATE_VERSION = 1
@@ -27,7 +28,7 @@ _STARTS = "starts.txt"
 
 
 @dataclass
-class Progress:
+class RunProgress:
     """How far a run has come. Every worker keeps an equal copy."""
 
     rounds: int = 0
@@ -40,6 +41,8 @@ class Progress:
     timed: list[str] = field(default_factory=list)  # the settings that were `auto`
     timed_on: str = ""
     model: str | None = None  # as text for people: never imported
+    fingerprint: str | None = None  # of that module's structure
+    method: dict[str, str] = field(default_factory=dict)  # the names of any targets, loss and optimiser of the user's
     measured: int = -1  # the games at the last measurement
     # The rest is the leader's alone.
     measuring_seconds: dict[str, float] = field(default_factory=dict)
@@ -62,7 +65,7 @@ class Briefing:
     """What the leader tells the other workers."""
 
     settings: Settings
-    progress: Progress
+    progress: RunProgress
     state: dict[str, Any]
     parent: Parent | None
     boards: Boards | None  # of `--starts`
@@ -127,22 +130,22 @@ class RunFolder:
         self.write_settings(settings)
 
     def write_settings(self, settings: Settings) -> None:
-        write_atomically(self.path / _SETTINGS, as_toml(asdict(settings)).encode())
+        write_atomically(self.path / _SETTINGS, as_toml(settings.values()).encode())
 
-    def read(self, *, header_only: bool = False) -> tuple[Settings, Progress, dict[str, Any]]:
+    def read(self, *, header_only: bool = False) -> tuple[Settings, RunProgress, dict[str, Any]]:
         """The last save. A run that was killed before its first has only settings."""
         self._check_used()
         path = self.path / _STATE
         if not path.exists():
             if (self.path / LATEST).exists():
                 raise InputError(f"{path} is missing, so the run cannot resume; start a new one from it with --init")
-            return Settings(**read_config(str(self.path / _SETTINGS))), Progress(), {}
+            return Settings.of(read_config(str(self.path / _SETTINGS))), RunProgress(), {}
         arrays, header = read_tensors(path, STATE_FORMAT, STATE_VERSION, header_only=header_only)
         try:
             settings, progress = header["settings"], header["progress"]
             # A run from before these were kept has no floor, and may have had both formats timed.
             older = {"measured": progress["games"], "timed": ["precision", "actor"], "timed_on": settings["device"]}
-            return Settings(**{"least_td_games": 0} | settings), Progress(**older | progress), arrays
+            return Settings.of({"least_td_games": 0} | settings), RunProgress(**older | progress), arrays
         except (KeyError, TypeError, InputError) as error:
             raise CheckpointError(f"{path} is damaged or from a newer bgai ({error})") from error
 
@@ -162,7 +165,7 @@ class RunFolder:
         return Parent(net.architecture, net.weights, record)
 
     def save(
-        self, settings: Settings, progress: Progress, arrays: dict[str, Any], checkpoint: bytes, *, dated: bool
+        self, settings: Settings, progress: RunProgress, arrays: dict[str, Any], checkpoint: bytes, *, dated: bool
     ) -> None:
         """The state holds the weights too, so resuming never depends on two files agreeing."""
         if dated:
@@ -172,7 +175,7 @@ class RunFolder:
                 write_atomically(
                     self.path / HISTORY / f"{stem}-{time.strftime('%Y%m%d-%H%M%S')}.safetensors", checkpoint
                 )
-        header = {"settings": asdict(settings), "progress": asdict(progress)}
+        header = {"settings": settings.values(), "progress": asdict(progress)}
         write_atomically(self.path / _STATE, tensor_bytes(arrays, STATE_FORMAT, STATE_VERSION, header))
         write_atomically(self.path / LATEST, checkpoint)
 

@@ -1,27 +1,26 @@
 """Starting or resuming a run: settle the settings, claim the folder, gather the workers."""
 
 import os
-import pickle
 import shlex
-import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bgai.engine.bearoff.cache import load_tables
 from bgai.errors import BgaiError, InputError
 from bgai.files import available_cores
 from bgai.net import BaseNet, Net
-from bgai.net.files.checkpoint import CustomNetError, PathLike, read_checkpoint, resolve_checkpoint
+from bgai.net.architecture import Shapes
+from bgai.net.files.checkpoint import LATEST, CustomNetError, PathLike, read_checkpoint, resolve_checkpoint
+from bgai.net.user_code import ModelSource, name_of
 from bgai.parallel.workers import THREAD_LIMITS, WorkerError
-from bgai.training.run.folder import Briefing, RunFolder, copies_of, fresh_path
-from bgai.training.run.size import WeightShapes, architecture_of, check_memory, gradient_bytes, out_of_memory_explained
-from bgai.training.settings import DEFAULT_CONFIG, Settings, load_settings, with_changes
-
-if TYPE_CHECKING:
-    from bgai.net.custom import ModelSource
+from bgai.training.configs import DEFAULT_CONFIG, load_settings, with_changes
+from bgai.training.method import Callback, Method
+from bgai.training.run.folder import Briefing, RunFolder, RunProgress, copies_of, fresh_path
+from bgai.training.run.size import architecture_of, check_memory, gradient_bytes, out_of_memory_explained
+from bgai.training.settings import Settings
 
 
 def train(
@@ -30,38 +29,49 @@ def train(
     *,
     init: PathLike | None = None,
     starts: PathLike | None = None,
-    model: "ModelSource | None" = None,
+    model: ModelSource | None = None,
     resume: PathLike | None = None,
     quiet: bool = False,
+    callback: Callback | None = None,
+    targets: Callable[[Any, Any], tuple[Any, Any]] | None = None,
+    loss: Callable[[Any, Any], Any] | None = None,
+    optimiser: str | Callable[[Any], Any] | None = None,
     **overrides: Any,
 ) -> dict[str, Any] | None:
     """Train as `bgai train` does, with any setting as a keyword, and return the summary that `--json` prints.
 
-    `model` is a module of your own, as "MODULE:NAME" or the class itself, and is needed again to resume.
+    `model` is a module of your own, as "MODULE:NAME" or the class itself. `targets(played, net)`,
+    `loss(logits, outcomes)` and `optimiser(parameters)` replace parts of the method. All are needed again to resume.
+    `callback(report)` is called at each measurement, and stops the run if it returns False.
     `quiet` hides the progress bar. Under torchrun, all workers but the leader return None.
     """
     if resume and (config or out or init or starts):
         raise InputError(
             "--resume goes on with the run's own settings and folder: leave out --config, --out, --init and --starts"
         )
-    if _torchrun_rank() is None and not is_shareable(model) and overrides.setdefault("workers", 1) != 1:
-        raise InputError("other processes cannot import this model: define it at the top of a file, or use workers=1")
+    method = Method(model, targets, loss, None if isinstance(optimiser, str) else optimiser)
+    if optimiser:
+        overrides["optimiser"] = "custom" if method.optimiser else optimiser
+    if targets and overrides.setdefault("exact_share", 0):
+        raise InputError("your targets replace the exact ones: leave out exact_share")
+    if _torchrun_rank() is None and not method.is_shareable and overrides.setdefault("workers", 1) != 1:
+        raise InputError("other processes cannot import your code: define it at the top of a file, or use workers=1")
     if _torchrun_rank():
-        _follow(model)
+        _follow(method)
         return None
     if resume:
         folder = RunFolder(Path(resume).expanduser())
         with folder.held(new=False):
-            return _lead(folder, overrides, model, quiet)
+            return _lead(folder, overrides, method, callback, quiet)
     config = os.fspath(config or DEFAULT_CONFIG)
     settings = load_settings(config, overrides, has_parent=bool(init), has_model=bool(model))
-    _check_machine(settings, _shapes(settings, model))
+    shapes, _ = _check_run(settings, method, callback)
     if init:
-        _load_parent(resolve_checkpoint(init), model)  # or refuse it now
+        _check_parent(resolve_checkpoint(init), model, shapes)
     copies, folder = copies_of(init, starts), RunFolder(Path(out or fresh_path(config)).expanduser())
     with folder.held(new=True):
         folder.start(settings, copies)
-        return _lead(folder, {}, model, quiet)
+        return _lead(folder, {}, method, callback, quiet)
 
 
 def _torchrun_rank() -> int | None:
@@ -75,26 +85,34 @@ def _workers(settings: Settings, torchrun_variable: str) -> int:
     return int(os.environ.get(torchrun_variable, 1))
 
 
-def _shapes(settings: Settings, model: "ModelSource | None") -> WeightShapes:
-    """Of the weights to learn. A user's module is built and tried, so that its faults show before any work."""
-    if not model:
-        if settings.kind == "custom":
-            raise InputError(
-                "this run trains a net of your own, and bgai never runs code that a file names: "
-                "name it with --model MODULE:NAME"
-            )
-        return list(architecture_of(settings).shapes().values())
-    if settings.kind != "custom":
+def _check_run(settings: Settings, method: Method, callback: Callback | None) -> tuple[Shapes, str | None]:
+    """Refuse what can be seen to be wrong before any work. Returns the weights' shapes, and a module's fingerprint."""
+    if callback is not None and not (callable(callback) and settings.eval_share):
+        raise InputError("callback must be a function, and is called at each measurement, so eval_share cannot be 0")
+    if settings.optimiser == "custom" and not method.optimiser:
+        raise InputError("this run has an optimiser of your own: give it to `bgai.training.train`, from Python")
+    if settings.kind == "custom" and not method.model:
+        raise InputError(
+            "this run trains a net of your own, and bgai never runs code that a file names: "
+            "name it with --model MODULE:NAME"
+        )
+    if settings.kind != "custom" and method.model:
         raise InputError("this run trains one of bgai's own nets: leave out --model")
+    if method.model:
+        from bgai.net.custom import structure_of
 
-    from bgai.net.custom import CustomModel
+        shapes, fingerprint = structure_of(method.model, settings.arguments, settings.encoding, pruner=settings.pruner)
+    else:
+        shapes, fingerprint = architecture_of(settings).shapes(), None
+    check_memory(settings, shapes, _workers(settings, "LOCAL_WORLD_SIZE"))
+    if settings.device != "cpu":  # torch takes seconds to import, and a killed run should have its settings by then
+        from bgai.training.run.machine import find_device
 
-    return [
-        tuple(weight.shape) for weight in CustomModel(model, settings.encoding, pruner=settings.pruner).parameters()
-    ]
+        find_device(settings.device)
+    return shapes, fingerprint
 
 
-def _load_parent(file: Path, model: "ModelSource | None") -> BaseNet:
+def _load_parent(file: Path, model: ModelSource | None) -> BaseNet:
     """Not from an ONNX file, whose layers are unknown."""
     try:
         return Net(*read_checkpoint(file))
@@ -106,56 +124,63 @@ def _load_parent(file: Path, model: "ModelSource | None") -> BaseNet:
     return load_custom(file, model)
 
 
-def is_shareable(model: "ModelSource | None") -> bool:
-    """Whether other processes can import it, as they cannot a class from a notebook or from inside a function."""
-    try:
-        pickle.dumps(model)
-    except (pickle.PicklingError, AttributeError, TypeError):
-        return False
-    return getattr(model, "__module__", "") != "__main__" or hasattr(sys.modules["__main__"], "__file__")
+def _check_parent(file: Path, model: ModelSource | None, shapes: Shapes) -> None:
+    """One of our nets can teach a net of any shape, but a user's module can only hand on its weights."""
+    parent = _load_parent(file, model)
+    own = {name: weight.shape for name, weight in parent.weights.items() if not name.startswith("pruner.")}
+    if parent.architecture is None and any(shapes.get(name) != shape for name, shape in own.items()):
+        raise InputError(f"the weights in {file} do not fit this run: give the module the arguments that it had then")
 
 
-def _check_machine(settings: Settings, shapes: WeightShapes) -> None:
-    check_memory(settings, shapes, _workers(settings, "LOCAL_WORLD_SIZE"))
-    if settings.device != "cpu":  # torch takes seconds to import, and a killed run should have its settings by then
-        from bgai.training.run.machine import find_device
+def _check_same_code(folder: RunFolder, progress: RunProgress, method: Method, fingerprint: str | None) -> None:
+    method.check_same(progress.method)
+    if method.model and (folder.path / LATEST).exists():
+        _load_parent(folder.path / LATEST, method.model)  # which refuses a module that gives other answers
+    if progress.fingerprint not in (None, fingerprint):
+        raise InputError(
+            f"this is not the module that the run began with ({progress.model}), or it has been edited since: "
+            "undo that, or start a new run from this one with --init"
+        )
 
-        find_device(settings.device)
 
-
-def _follow(model: "ModelSource | None") -> None:
+def _follow(method: Method) -> None:
     from bgai.training.run.loop import work
     from bgai.training.run.team import torchrun_team
 
     with torchrun_team() as team:
-        work(team, model=model)
+        work(team, method=method)
 
 
-def _lead(folder: RunFolder, changes: Mapping[str, Any], model: "ModelSource | None", quiet: bool) -> dict[str, Any]:
+def _lead(
+    folder: RunFolder, changes: Mapping[str, Any], method: Method, callback: Callback | None, quiet: bool
+) -> dict[str, Any]:
     settings, progress, state = folder.read()
     settings = with_changes(settings, changes)
     progress.timed = [name for name in progress.timed if name not in changes]
-    _check_machine(settings, shapes := _shapes(settings, model))
+    shapes, fingerprint = _check_run(settings, method, callback)
+    if state:
+        _check_same_code(folder, progress, method, fingerprint)
+    progress.model = name_of(method.model) if method.model else None
+    progress.fingerprint = fingerprint
+    progress.method = method.names
     for name in THREAD_LIMITS:
         os.environ.setdefault(name, "1")
 
-    from bgai.net.custom import model_name
     from bgai.training.run.loop import work
     from bgai.training.run.machine import settle_formats, tuned_process
     from bgai.training.run.team import WorkerLostError, local_team, torchrun_team
 
     with tuned_process(), out_of_memory_explained():
         settings = replace(settle_formats(settings, progress), workers=_workers(settings, "WORLD_SIZE"))
-        progress.model = model_name(model) if model else None
         folder.write_settings(settings)
-        parent = folder.read_parent(partial(_load_parent, model=model))
+        parent = folder.read_parent(partial(_load_parent, model=method.model))
         briefing = Briefing(settings, progress, state, parent, folder.read_starts())
-        if settings.exact_share:
+        if settings.exact_share and settings.table_targets:
             load_tables()  # built once, before the workers all want them
-        local, job = _torchrun_rank() is None, partial(work, model=model)
+        local, job = _torchrun_rank() is None, partial(work, method=method)
         try:
             with local_team(settings.workers, job, gradient_bytes(shapes)) if local else torchrun_team() as team:
-                return {"run": str(folder.path), **job(team, briefing, folder, quiet=quiet)}
+                return {"run": str(folder.path), **job(team, briefing, folder, callback=callback, quiet=quiet)}
         except (WorkerLostError, WorkerError) as error:
             named = ["--model", progress.model] if progress.model else []
             command = shlex.join(["bgai", "train", "--resume", str(folder.path), *named])

@@ -9,7 +9,7 @@ import torch
 
 from bgai.net import CheckpointError, Net
 from bgai.net.architecture import Architecture
-from bgai.net.custom import ModelSource
+from bgai.training.method import OURS, Callback, Method
 from bgai.training.run.divergence import blaming_high_rates, check_result, not_finite
 from bgai.training.run.folder import Briefing, RunFolder
 from bgai.training.run.machine import find_device, tune_process
@@ -28,24 +28,25 @@ def work(
     briefing: Briefing | None = None,
     folder: RunFolder | None = None,
     *,
-    model: ModelSource | None = None,
+    method: Method = OURS,
+    callback: Callback | None = None,
     quiet: bool = False,
 ) -> dict[str, Any]:
-    """Train until the budget is spent or a signal comes. Only the leader is given `briefing` and `folder`."""
+    """Train until the budget is spent or told to stop. Only the leader is given `briefing`, `folder` and `callback`."""
     tune_process()
     with stop_requests() as signals:
         briefing = team.from_leader(briefing)
         settings, progress = briefing.settings, briefing.progress
         teacher = _teacher(briefing)
-        trainer = _make_trainer(briefing, team, model, taught=teacher is not None)
-        tracker = Tracker(settings, progress, team, teacher)
-        with closing(Monitor(briefing, team, folder, model, quiet=quiet)) as monitor:
+        trainer = _make_trainer(briefing, team, method, taught=teacher is not None)
+        tracker = Tracker(settings, progress, team, method, teacher)
+        with closing(Monitor(briefing, team, folder, method.model, callback, quiet=quiet)) as monitor:
             trainer.grow_to(tracker.moment.stage.blocks)
             _save(briefing, trainer, tracker, monitor, folder)
             _warm_up(settings)
             monitor.prepare(tracker.moment)
             tracker.start_clock()
-            monitor.measure(trainer.learner, last=False)
+            tracker.stopped = monitor.measure(trainer.learner, last=False)
             while not (tracker.finished or tracker.stopped):
                 now, size = tracker.moment, tracker.begin_round()
                 with blaming_high_rates(settings, now.stages, progress.games):
@@ -54,7 +55,7 @@ def work(
                 if not (math.isfinite(figures.loss) and trainer.learner.is_finite()):
                     raise not_finite(settings, now.stages, progress.games)
                 trainer.grow_to(tracker.moment.stage.blocks)
-                monitor.measure(trainer.learner, last=tracker.finished)
+                tracker.stopped |= monitor.measure(trainer.learner, last=tracker.finished)
                 monitor.show_round(tracker.moment, figures)
                 if tracker.save_due:
                     _save(briefing, trainer, tracker, monitor, folder)
@@ -78,10 +79,10 @@ def _teacher(briefing: Briefing) -> Net | None:
     return Net(parent.architecture, parent.weights)
 
 
-def _make_trainer(briefing: Briefing, team: Team, model: ModelSource | None, *, taught: bool) -> Trainer:
+def _make_trainer(briefing: Briefing, team: Team, method: Method, *, taught: bool) -> Trainer:
     """From the last save, or else from the parent's weights, or else from random ones."""
     settings = briefing.settings
-    trainer = Trainer(settings, team, find_device(settings.device, team.local_rank), briefing.boards, model)
+    trainer = Trainer(settings, team, find_device(settings.device, team.local_rank), briefing.boards, method)
     if briefing.state:
         try:
             trainer.restore(briefing.state)
@@ -102,6 +103,8 @@ def _warm_up(settings: Settings) -> None:
     tiny = replace(
         settings,
         kind="residual",
+        arguments={},
+        optimiser="soap",
         games_at_once=2,
         plies_per_round=1,
         exact_batch=2,

@@ -16,7 +16,7 @@ from bgai.errors import InputError
 from bgai.net.model import Model
 from bgai.rules import START
 from bgai.training.learn.sparse_layers import sparse_body
-from bgai.training.run.folder import Progress
+from bgai.training.run.folder import RunProgress
 from bgai.training.run.size import architecture_of
 from bgai.training.settings import Settings
 from bgai.training.starts import odd_starts
@@ -73,7 +73,7 @@ def _machine_name(device: str) -> str:
     return get_host_cpu_name() if device == "cpu" else torch.cuda.get_device_name(find_device(device))
 
 
-def settle_formats(settings: Settings, progress: Progress) -> Settings:
+def settle_formats(settings: Settings, progress: RunProgress) -> Settings:
     """The formats that were timed are kept while the run stays on the same kind of processor, and else timed again."""
     machine = _machine_name(settings.device)
     if progress.timed_on not in ("", machine, settings.device):  # older runs name only their device

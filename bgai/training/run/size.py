@@ -3,12 +3,13 @@
 import math
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from bgai.errors import BgaiError, InputError
-from bgai.net.architecture import Architecture
+from bgai.net.architecture import Architecture, Shapes
+from bgai.text import counted
 from bgai.training.learn.replay import label_type
 from bgai.training.settings import Settings
 
@@ -19,16 +20,14 @@ _GROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limi
 _UNSAVED_WEIGHTS = 2**18  # room for the luck head of the widest net, which checkpoints leave out
 _USE_LESS = "use a smaller net, smaller batches or fewer workers"
 
-WeightShapes = Sequence[tuple[int, ...]]
-
 
 def architecture_of(settings: Settings) -> Architecture:
     s = settings
     return Architecture(s.kind, s.encoding, s.width, s.hidden, s.blocks, s.pruner, s.cube_weight > 0)
 
 
-def gradient_bytes(shapes: WeightShapes) -> int:
-    return 4 * (sum(map(math.prod, shapes)) + _UNSAVED_WEIGHTS)
+def gradient_bytes(shapes: Shapes) -> int:
+    return 4 * (sum(map(math.prod, shapes.values())) + _UNSAVED_WEIGHTS)
 
 
 def memory_limit() -> float:
@@ -42,9 +41,9 @@ def memory_limit() -> float:
     return min(limits)
 
 
-def needed_bytes(settings: Settings, shapes: WeightShapes, processes: int) -> float:
+def needed_bytes(settings: Settings, shapes: Shapes, processes: int) -> float:
     """Roughly, for `processes` workers that learn weights of these shapes."""
-    weights, matrices = sum(map(math.prod, shapes)), [shape for shape in shapes if len(shape) == 2]
+    weights, matrices = sum(map(math.prod, shapes.values())), [shape for shape in shapes.values() if len(shape) == 2]
     bases = sum(2 * (rows**2 + columns**2) for rows, columns in matrices) if settings.optimiser == "soap" else 0
     batch = min(settings.td_batch, settings.games_at_once * settings.plies_per_round)
     batch = max(batch, settings.exact_batch) if settings.exact_share else batch
@@ -54,10 +53,11 @@ def needed_bytes(settings: Settings, shapes: WeightShapes, processes: int) -> fl
     return 4 * (numbers + 2 * weights + bases) + labels + processes * _PROCESS_BYTES
 
 
-def check_memory(settings: Settings, shapes: WeightShapes, processes: int) -> None:
+def check_memory(settings: Settings, shapes: Shapes, processes: int) -> None:
     if (needed := needed_bytes(settings, shapes, processes)) > (limit := memory_limit()):
+        weights = sum(map(math.prod, shapes.values()))
         raise InputError(
-            f"training a net of {sum(map(math.prod, shapes)):,} weights on {processes} worker{'s' * (processes > 1)} "
+            f"training a net of {weights:,} weights on {counted(processes, 'worker')} "
             f"needs about {needed / 1e9:.1f} GB of memory, and this machine has {limit / 1e9:.1f} GB; {_USE_LESS}"
         )
 

@@ -1,13 +1,15 @@
 """A run's bookkeeping: how far it has come, when to save, and when to stop. Every worker keeps an equal copy."""
 
 import time
-from dataclasses import asdict, astuple
+from dataclasses import astuple
+from importlib.metadata import version
 from typing import Any
 
 import torch
 
 from bgai.net import Net
-from bgai.training.run.folder import Progress
+from bgai.training.method import Method
+from bgai.training.run.folder import RunProgress
 from bgai.training.run.team import Team
 from bgai.training.schedule import Moment, moment_at
 from bgai.training.settings import Settings
@@ -18,13 +20,17 @@ from bgai.training.watch.strength import BASELINES
 _PRUNING_MEMORY = 0.1
 _ROUND_SHARE, _OVERRUN = 0.03, 0.005  # of a budget in minutes: the longest round, and how late the last may end
 _LEAST_BOARDS, _ROUND_GROWTH = 8, 4
+_CUT_SHORT = "The budget was too short for exact targets, so all of it went to TD(λ)."
 
 
 class Tracker:
-    def __init__(self, settings: Settings, progress: Progress, team: Team, teacher: Net | None) -> None:
+    def __init__(
+        self, settings: Settings, progress: RunProgress, team: Team, method: Method, teacher: Net | None
+    ) -> None:
         self._settings = settings
         self._progress = progress
         self._team = team
+        self._method = method
         self._teacher = teacher
         self._saved_at = progress.seconds
         self._longest_round = 0.0
@@ -36,7 +42,7 @@ class Tracker:
         """The stages are made anew each time, since the time that TD(λ) needs is known only as it goes."""
         progress = self._progress
         self._exact_share = affordable_exact_share(self._settings, progress.games, progress.td_seconds)
-        stages = stages_of(self._settings, self._teacher, self._exact_share)
+        stages = stages_of(self._settings, self._method, self._teacher, self._exact_share)
         return moment_at(stages, self._settings, progress.games, progress.seconds)
 
     @property
@@ -107,8 +113,11 @@ class Tracker:
         return {
             "games": progress.games,
             "cpu_hours": progress.cpu_seconds / 3600,
-            "settings": asdict(self._settings),
+            "settings": self._settings.values(),
             "model": progress.model,
+            "fingerprint": progress.fingerprint,
+            "method": progress.method,
+            "bgai": version("bgai"),
             "timed": progress.timed,
             "finished": self.finished,
             "strength": progress.strength or None,
@@ -128,9 +137,7 @@ class Tracker:
             "workers": self._team.size,
             "precision": self._settings.precision,
             "actor": self._settings.actor,
-            "warnings": ["The budget was too short for exact targets, so all of it went to TD(λ)."]
-            if cut_short
-            else [],
+            "warnings": [*self._settings.differences, *([_CUT_SHORT] if cut_short else [])],
         }
         if strength:
             rates = {f"win_rate_vs_{name}": strength["opponents"][name]["win_rate"]["mean"] for name in BASELINES}

@@ -1,5 +1,7 @@
 """Exact targets: TD(λ) with no dice noise, because every step is a mean over all 21 rolls."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -76,7 +78,9 @@ def exact_labels(
     boards, means = played.boards[wanted], np.zeros_like(played.made)
     rivals = np.zeros_like(boards) if played.rivals is None else played.rivals[wanted]
     paired, shortlist = has_contact(rivals), Shortlist(settings.label_count, settings.label_margin)
-    search = Search(with_bearoffs(evaluate), pruner, SolvedBearoffs(LearnedCube()), last=shortlist, knows_endings=False)
+    search = Search(evaluate, pruner, LearnedCube(), last=shortlist, knows_endings=False)
+    if settings.table_targets:
+        search = replace(search, evaluator=with_bearoffs(evaluate), cube=SolvedBearoffs(LearnedCube()))
     together = searched_outputs(search, np.concatenate([boards, rivals[paired]]), cube=settings.cube_weight > 0)
     values, rival_values = np.split(together, [len(boards)])
     means[wanted] = values[:, :OUTPUTS]

@@ -1,5 +1,6 @@
 """A run's TensorBoard file: curves, and beside them text, pictures and the settings."""
 
+import json
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -45,7 +46,9 @@ class Events(Curves):
 
     def add_settings(self, settings: Mapping[str, Any], results: Iterable[str]) -> None:
         """A row of the HParams tab, which shows the latest value of each of the curves in `results`."""
-        shown = {name: str(value).lower() if isinstance(value, bool) else value for name, value in settings.items()}
+        shown = {
+            name: json.dumps(value) if isinstance(value, bool | list) else value for name, value in settings.items()
+        }
         experiment, start, _ = summary.hparams(shown, dict.fromkeys(results, 0))
         columns = experiment.value[0].metadata.plugin_data
         layout = HParamsPluginData.FromString(columns.content)

@@ -1,19 +1,22 @@
 """Watching a run: when to measure it, and what the leader shows in TensorBoard and on the progress bar."""
 
+import copy
 import time
-from dataclasses import asdict, astuple
+from dataclasses import astuple
 
 import numpy as np
 
 from bgai.arena import NetAgent
 from bgai.arena.decisions import shipped_decisions
 from bgai.net import BaseNet
-from bgai.net.custom import ModelSource, load_either
+from bgai.net.custom import load_either
+from bgai.net.user_code import ModelSource
+from bgai.training.configs import as_toml
 from bgai.training.learn.learner import Learner
+from bgai.training.method import Callback
 from bgai.training.run.folder import Briefing, RunFolder
 from bgai.training.run.team import Team
 from bgai.training.schedule import Moment
-from bgai.training.settings import as_toml
 from bgai.training.trainer import Figures
 from bgai.training.watch.bar import Bar, strength_words
 from bgai.training.watch.events import Events
@@ -35,20 +38,29 @@ class Monitor:
     """Every worker has one, and helps to measure. Only the leader's, which has the folder, writes anything."""
 
     def __init__(
-        self, briefing: Briefing, team: Team, folder: RunFolder | None, model: ModelSource | None, *, quiet: bool
+        self,
+        briefing: Briefing,
+        team: Team,
+        folder: RunFolder | None,
+        model: ModelSource | None,
+        callback: Callback | None,
+        *,
+        quiet: bool,
     ) -> None:
         self._settings = settings = briefing.settings
         self._progress = progress = briefing.progress
         self._folder = folder
+        self._team = team
         self._model = model
+        self._callback = callback
         self._strength = Strength(settings, progress, team) if settings.eval_share else None
         self._unlogged: list[tuple[float, ...]] = []
         self._speed = 0.0
         self._events = None
         if folder:
             self._events = Events(folder.path, progress.games, progress.event_bytes)
-            self._events.add_text("settings", f"```\n{as_toml(asdict(settings))}```", progress.games)
-            self._events.add_settings(asdict(settings) | {"model": progress.model or ""}, _RESULTS)
+            self._events.add_text("settings", f"```\n{as_toml(settings.values())}```", progress.games)
+            self._events.add_settings(settings.values() | {"model": progress.model or ""} | progress.method, _RESULTS)
             self._events.add_interval_charts(_INTERVAL_CURVES)
         self._bar = Bar(0, hidden=True)
         self._hidden = quiet or not folder
@@ -60,21 +72,24 @@ class Monitor:
         self._logged_at = (moment.done, self._progress.seconds, self._progress.games)
         self._bar = Bar(moment.done, hidden=self._hidden)
 
-    def measure(self, learner: Learner, *, last: bool) -> None:
-        """Measure the net if the run has passed a rung of the ladder, or has ended. The last step is its budget."""
+    def measure(self, learner: Learner, *, last: bool) -> bool:
+        """Measure the net if the run has passed a rung of the ladder, or has ended. The last step is its budget.
+
+        Returns whether the user's callback asks the run to stop.
+        """
         progress, began = self._progress, time.perf_counter()
         games = min(progress.games, self._settings.games or progress.games)
         steps = rungs_between(progress.measured, games)
         if last and games > max([progress.measured, *steps]):
             steps.append(games)
         if not steps:
-            return
+            return False
         progress.measured = steps[-1]
         if self._events:
             for step in steps:
                 self._events.add_scalar("speed/cpu_hours", progress.cpu_seconds / 3600, step)
         if not self._strength:
-            return
+            return False
         costly = [step for step in steps if has_costly_duels(step) or (last and step == games)]
         net = learner.net(as_saved=True)
         found = self._strength.measure(net, steps[-1], self._earlier, costly=bool(costly), last=last)
@@ -85,6 +100,15 @@ class Monitor:
             progress.best_pr = min(found.rating.pr, np.inf if progress.best_pr is None else progress.best_pr)
             spent = progress.measuring_seconds
             spent["all"] = spent.get("all", 0) + time.perf_counter() - began
+        return self._team.from_leader(self._asked_to_stop(net))
+
+    def _asked_to_stop(self, net: BaseNet) -> bool:
+        if not self._callback:
+            return False
+        kept = copy.deepcopy(net)  # a module's net would otherwise go on learning in the user's hands
+        report = {"games": self._progress.games, "strength": copy.deepcopy(self._progress.strength), "net": kept}
+        answer = self._callback(report)
+        return answer is not None and not answer
 
     def _earlier(self) -> BaseNet | None:
         path = self._folder and self._folder.checkpoint_nearest(self._progress.games / 2)
@@ -120,6 +144,7 @@ class Monitor:
         self._speed = sums.games / seconds
         curves = {
             "train/loss": sums.loss / sums.rounds,
+            "train/gradient_norm": (sums.gradient_square * self._team.size / sums.rounds) ** 0.5,
             "train/learning_rate": rate,
             "speed/games_per_second": self._speed,
             "games/plies": sums.plies / sums.games,

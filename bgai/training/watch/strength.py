@@ -14,7 +14,7 @@ from bgai.arena.decisions import Rating, losses_of, rating_of_losses, shipped_de
 from bgai.arena.results import DuelResult
 from bgai.estimates import as_json
 from bgai.net import BaseNet, load_net
-from bgai.training.run.folder import Progress
+from bgai.training.run.folder import RunProgress
 from bgai.training.run.team import Team
 from bgai.training.settings import Settings
 from bgai.training.watch.showcase import opening_plays, openings_table
@@ -56,7 +56,7 @@ def _figures(result: DuelResult) -> dict[str, Any]:
 
 
 class Strength:
-    def __init__(self, settings: Settings, progress: Progress, team: Team) -> None:
+    def __init__(self, settings: Settings, progress: RunProgress, team: Team) -> None:
         self._settings, self._progress, self._team = settings, progress, team
 
     @cached_property

@@ -28,7 +28,12 @@ def values_and_gradients(model, state):
 
 @pytest.mark.parametrize(
     ("architecture", "count"),
-    [(RESIDUAL, 1), (RESIDUAL, 401), (Architecture("sigmoid", "raw-1", 64, 4, 0, False), 30)],
+    [
+        (RESIDUAL, 1),
+        (RESIDUAL, 401),
+        (Architecture("sigmoid", "raw-1", 64, 4, 0, False), 30),
+        (Architecture("residual", "raw-1", 64, 7, 1, False), 30),
+    ],
 )
 def test_values_and_gradients_are_torchs(architecture, count):
     """Rounding opens or shuts a few gates that are next to zero, which is most of the difference."""

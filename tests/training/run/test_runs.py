@@ -26,7 +26,7 @@ from bgai.cli import main
 from bgai.net import Net, list_checkpoints, load_net, read_info
 from bgai.training import train
 from bgai.training.run.divergence import DivergedError, check_result
-from bgai.training.run.folder import Progress
+from bgai.training.run.folder import RunProgress
 from bgai.training.run.signals import stop_requests
 from bgai.training.settings import Settings
 from bgai.training.stages import stages_of
@@ -159,7 +159,7 @@ def test_a_run_that_diverges_says_so_and_names_the_setting(tmp_path, capsys, rat
 def test_a_run_that_loses_what_it_had_has_diverged():
     def check(stages_done, best_pr=3.0, **given):
         settings = Settings(games=1, exact_share=0.5, first_blocks=1, **given)
-        progress = Progress(games=9000, best_pr=best_pr, strength={"pr": {"mean": 55.0}})
+        progress = RunProgress(games=9000, best_pr=best_pr, strength={"pr": {"mean": 55.0}})
         check_result(settings, stages_of(settings)[:stages_done], progress, None)
 
     with pytest.raises(DivergedError, match=r"after reaching 3\.0.*exact_rate = 0\.01"):
