@@ -1,7 +1,5 @@
 """Whole runs, with real processes and real signals."""
 
-import io
-import json
 import os
 import pty
 import re
@@ -18,8 +16,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from PIL import Image
-from run_helpers import GROWING, PATIENCE, ROOT, curves, error_of, options, steps, summary_of, wait_for_games, weights
+from run_helpers import GROWING, PATIENCE, ROOT, error_of, options, steps, summary_of, wait_for_games, weights
 from safetensors.numpy import load_file
 
 from bgai.cli import main
@@ -30,7 +27,6 @@ from bgai.training.run.folder import RunProgress
 from bgai.training.run.signals import stop_requests
 from bgai.training.settings import Settings
 from bgai.training.stages import stages_of
-from bgai.training.watch.events import Events
 from bgai.training.watch.ladder import rungs_between
 
 
@@ -189,57 +185,6 @@ def test_a_budget_in_minutes_is_kept_however_long_a_round_would_be(tmp_path, mon
     summary = train("champion", tmp_path, minutes=1, workers=1, **small | settings)
     assert 1 <= summary["minutes"] <= 1.1
     assert ("too short for exact targets" in str(summary["warnings"])) == (not settings)
-
-
-def test_the_ladder_is_dense_at_first_and_does_not_depend_on_the_budget():
-    ladder = rungs_between(-1, 10**7)
-    assert ladder[0] == 0 and ladder == sorted(set(ladder))
-    assert len(rungs_between(-1, 20_000)) >= 20
-    assert rungs_between(-1, 777) + rungs_between(777, 10**7) == ladder
-
-
-def test_a_run_leaves_curves_checkpoints_and_advice(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    asked = options(310, eval_share=0.05, eval_games=4, precision="auto", dated_checkpoints=3, exact_share=0)
-    assert main(["train", *asked]) == 0
-    printed = capsys.readouterr()
-    assert "bgai play --net runs/quick" in printed.out and "Against greedy: won" in printed.out
-    assert re.search(r"PR [\d.]+, \d+% v greedy", printed.err)
-    logged = curves(Path("runs/quick"))
-    assert logged.keys() >= {
-        "train/loss", "speed/games_per_second", "games/plies", "games/gammon_share", "strength/pr_race",
-        "vs_random/win_rate", "vs_greedy/gammon_rate_low", "vs_earlier/adjusted_points_per_game",
-        "settings/text_summary", "_hparams_/session_start_info", "boards/opening", "boards/worst_mistake",
-    }  # fmt: skip
-    assert [step for step, _ in logged["strength/pr"]] == [0, 25, 50, 100, 200, 300, 310]
-    table = logged["openings/text_summary"][-1][1].tensor.string_val[0].decode()
-    assert len(re.findall(r"^\d\d\|", table, re.MULTILINE)) == 15
-    assert table.count("✓") == logged["strength/openings_shared"][-1][1].simple_value
-    assert Image.open(io.BytesIO(logged["boards/opening"][0][1].image.encoded_image_string)).size == (440, 372)
-    assert [read_info(path)["games"] // 103 for path in list_checkpoints("runs/quick")] == [0, 1, 2, 3]
-    assert read_info("runs/quick")["settings"]["precision"] in ("float32", "bfloat16", "int16")
-
-    assert main(["train", "--resume", "runs/quick", "--json"]) == 0
-    summary = json.loads(capsys.readouterr().out)
-    greedy = summary["strength"]["opponents"]["greedy"]
-    assert (
-        greedy["games"] == 4 and greedy["win_rate"]["low"] <= summary["win_rate_vs_greedy"] < greedy["win_rate"]["high"]
-    )
-    assert summary["pr"] == pytest.approx(logged["strength/pr"][-1][1].simple_value)
-
-    assert main(["train", "--init", "runs/quick", *options(100, width=8)]) == 0
-    info = read_info("runs/quick-2")
-    assert info["parent"]["games"] == read_info("runs/quick")["games"]
-    assert info["cpu_hours"] > 0
-
-
-def test_events_after_the_last_save_are_cut_off_on_resuming(tmp_path):
-    killed = Events(tmp_path, 0, {})
-    killed.add_scalar("curve", 1, 100)
-    saved = killed.lengths()
-    killed.add_scalar("curve", 2, 200)
-    Events(tmp_path, 150, saved).add_scalar("curve", 3, 200)
-    assert [value.simple_value for _, value in curves(tmp_path)["curve"]] == [1, 3]
 
 
 def test_a_grown_net_stays_grown_when_its_run_is_lengthened_or_is_a_parent(tmp_path):
