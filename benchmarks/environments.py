@@ -4,25 +4,30 @@ Each decision builds the observation and the mask, and draws one allowed action.
 sizes, and pgx also tries several ways to compile its loop. Compiling is not timed.
 
     pip install pgx open_spiel
-    taskset -c 0 python benchmarks/environments.py [CPU seconds for each measurement]
+    taskset -c 0 python benchmarks/environments.py [CPU seconds for each measurement] [--vector]
+
+With --vector it needs neither, and times our Gymnasium vector environment against Gymnasium's SyncVectorEnv.
 """
 
+import argparse
 import random
 import sys
 import time
 from functools import partial
 from importlib.metadata import version
 
-import jax
-import jax.numpy as jnp
-import pgx
-import pyspiel
-from pgx.experimental import auto_reset
+import gymnasium
+import numpy as np
 
 import bgai.env
+from bgai.env.actions import random_actions
 from bgai.files import available_cores
 
-SECONDS = float(sys.argv[1]) if len(sys.argv) > 1 else 5.0
+parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+parser.add_argument("seconds", type=float, nargs="?", default=5.0)
+parser.add_argument("--vector", action="store_true")
+args = parser.parse_args()
+
 WARM_UP = 600  # steps, after which the games of a batch no longer end together
 
 
@@ -46,14 +51,33 @@ def whole_plays(batch):
     return advance
 
 
+def in_gymnasium(batch, mode):
+    envs = gymnasium.make_vec("bgai/Backgammon-v0", batch, mode, opponent="greedy")
+    info, rng = envs.reset(seed=1)[1], np.random.default_rng(1)
+
+    def advance():
+        nonlocal info
+        _, _, ended, _, info = envs.step(random_actions(info["action_mask"], rng))
+        return batch, int(ended.sum())
+
+    return advance
+
+
 def in_turn(function):
     """In place of vmap, which takes both sides of every branch."""
+    import jax
+
     return lambda *batches: jax.lax.map(lambda each: function(*each), batches)
 
 
-def in_pgx(batch, steps_a_call, over_batch=jax.vmap):
+def in_pgx(batch, steps_a_call, over_batch=None):
+    import jax
+    import jax.numpy as jnp
+    import pgx
+    from pgx.experimental import auto_reset
+
     env = pgx.make("backgammon")
-    step = over_batch(auto_reset(env.step, env.init))
+    step = (over_batch or jax.vmap)(auto_reset(env.step, env.init))
 
     def one_step(state, key):
         draw, dice = jax.random.split(key)
@@ -81,6 +105,8 @@ def in_pgx(batch, steps_a_call, over_batch=jax.vmap):
 
 
 def in_open_spiel():
+    import pyspiel
+
     game, rng = pyspiel.load_game("backgammon", {"scoring_type": "full_scoring"}), random.Random(1)
 
     def advance():
@@ -99,21 +125,26 @@ def in_open_spiel():
     return advance
 
 
-def measure(make, batch):
+def measure(make, batch, warm_up=WARM_UP):
     """Games and steps a CPU second."""
     advance, steps = make(), 0
-    while steps < WARM_UP * batch:
+    while steps < warm_up * batch:
         steps += advance()[0]
     started, steps, games = time.process_time(), 0, 0
-    while (seconds := time.process_time() - started) < SECONDS:
+    while (seconds := time.process_time() - started) < args.seconds:
         stepped, ended = advance()
         steps, games = steps + stepped, games + ended
     return games / seconds, steps / seconds
 
 
-def main():
-    if available_cores() > 1:
-        sys.exit("Run this on one core, as with: taskset -c 0")
+def compare_vectors(batch=256):
+    # Only the learner's steps count here, so games end sooner and a short warm-up will do.
+    ours, sync = (measure(partial(in_gymnasium, batch, mode), batch, 100)[1] for mode in ("vector_entry_point", "sync"))
+    print(f"{batch} games against greedy: {ours:,.0f} steps a second, and {sync:,.0f} in SyncVectorEnv.")
+    print(f"The vector environment is {ours / sync:.1f} times as fast.")
+
+
+def compare_libraries():
     trials = [("bgai Env", "", n, partial(one_checker, n)) for n in (64, 256, 1024, 4096)]
     trials += [("bgai PlayEnv", "", n, partial(whole_plays, n)) for n in (256, 1024)]
     trials += [("pgx", "vmap, scan", n, partial(in_pgx, n, 50)) for n in (16, 64, 256, 1024)]
@@ -129,4 +160,6 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    if available_cores() > 1:
+        sys.exit("Run this on one core, as with: taskset -c 0")
+    (compare_vectors if args.vector else compare_libraries)()

@@ -1,4 +1,4 @@
-"""A policy that moves one checker at a time, learned by sb3-contrib's MaskablePPO in the Gymnasium environment.
+"""A policy that moves one checker at a time, learned by sb3-contrib's MaskablePPO in Gymnasium's vector environment.
 
 pip install ".[rl]" sb3-contrib
 python examples/maskable_ppo.py
@@ -11,7 +11,7 @@ import time
 import gymnasium
 import torch
 from sb3_contrib import MaskablePPO
-from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 
 from bgai.arena import GreedyAgent, RandomAgent, duel
 from bgai.env import as_agent
@@ -26,12 +26,45 @@ args = parser.parse_args()
 
 torch.set_num_threads(1)
 
-# MaskablePPO finds the environment's action_masks() by itself.
-games = make_vec_env(lambda: gymnasium.make("bgai.env:bgai/Backgammon-v0", opponent=args.opponent), n_envs=16)
+
+class ForStableBaselines(VecEnv):
+    """Stable-Baselines3 has a vector interface of its own. Its `make_vec_env` works too, but steps games one by one."""
+
+    def __init__(self, envs):
+        self.envs = envs
+        super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
+
+    def reset(self):
+        return self.envs.reset(seed=args.seed)[0]
+
+    def step_async(self, actions):
+        self.actions = actions
+
+    def step_wait(self):
+        observations, rewards, ended, _, _ = self.envs.step(self.actions)
+        return observations, rewards, ended, [{} for _ in ended]
+
+    def env_method(self, method_name, *arguments, indices=None):
+        return getattr(self.envs, method_name)(*arguments)  # MaskablePPO asks for action_masks
+
+    def get_attr(self, attr_name, indices=None):
+        return [getattr(self.envs, attr_name)] * self.num_envs
+
+    def set_attr(self, attr_name, value, indices=None):
+        setattr(self.envs, attr_name, value)
+
+    def env_is_wrapped(self, wrapper_class, indices=None):
+        return [False] * self.num_envs
+
+    def close(self):
+        self.envs.close()
+
+
+envs = gymnasium.make_vec("bgai.env:bgai/Backgammon-v0", 64, opponent=args.opponent, autoreset_mode="SameStep")
 model = MaskablePPO(
     "MlpPolicy",
-    games,
-    n_steps=128,
+    VecMonitor(ForStableBaselines(envs)),
+    n_steps=32,
     batch_size=256,
     n_epochs=4,
     learning_rate=1e-3,

@@ -133,7 +133,7 @@ class _Batch:
         for seat, player in enumerate(self._contest.players):
             rows = np.flatnonzero(asked & (self._state.to_act == seat))
             if len(rows) and isinstance(player, CubePlayer):
-                answers[rows] = _ask(player, question, self._state.take(rows))
+                answers[rows] = ask(player, question, self._state.take(rows))
         return answers
 
     def _plays(self, rolled: Flags) -> Boards:
@@ -142,7 +142,7 @@ class _Batch:
             if len(rows := np.flatnonzero(rolled & (state.player == seat))):
                 boards = state.boards.take(rows, axis=0)
                 if not self._contest.plain and isinstance(player, CubePlayer):
-                    after[rows] = as_answer(boards, _ask(player, "plays", state.take(rows)))
+                    after[rows] = as_answer(boards, ask(player, "plays", state.take(rows)))
                 else:
                     after[rows] = as_answer(boards, player(boards, state.dice[rows]))  # type: ignore[operator]
         played = slice(None) if rolled.all() else rolled
@@ -162,7 +162,7 @@ class _Batch:
                 match.play(self._state.boards[row])
 
 
-def _ask(player: CubePlayer, question: str, state: State) -> Any:
+def ask(player: CubePlayer, question: str, state: State) -> Any:
     answers = getattr(player, question)(state.situations())
     if len(answers) != len(state.boards):
         raise InputError(f"{question} gave {len(answers)} answers to {len(state.boards)} situations")

@@ -27,5 +27,9 @@ with suppress(ImportError):
 
     # Unwrapped, so that `action_masks` can be called on what `make` returns.
     gymnasium.register(
-        "bgai/Backgammon-v0", "bgai.env.for_gymnasium:GymnasiumEnv", order_enforce=False, disable_env_checker=True
+        "bgai/Backgammon-v0",
+        "bgai.env.for_gymnasium:GymnasiumEnv",
+        vector_entry_point="bgai.env.for_gymnasium:GymnasiumVectorEnv",
+        order_enforce=False,
+        disable_env_checker=True,
     )

@@ -114,10 +114,15 @@ def whole_numbers(actions: ArrayLike, count: int) -> Numbers:
     return given.astype(np.int64)
 
 
-def checked_actions(actions: ArrayLike, mask: Flags) -> Numbers:
-    given = whole_numbers(actions, len(mask))
+def known_actions(actions: ArrayLike, count: int) -> Numbers:
+    given = whole_numbers(actions, count)
     if (unknown := (given < 0) | (given >= ACTIONS)).any():
         raise InputError(f"an action is a number from 0 to {ACTIONS - 1}, not {given[unknown][0]}")
+    return given
+
+
+def checked_actions(actions: ArrayLike, mask: Flags) -> Numbers:
+    given = known_actions(actions, len(mask))
     if not (fine := mask.take(np.arange(0, mask.size, ACTIONS) + given)).all():
         game = fine.argmin()
         raise IllegalPlayError(f"the mask of game {game} does not allow action {given[game]} ({describe(given[game])})")

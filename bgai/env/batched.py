@@ -5,10 +5,10 @@ from numpy.typing import ArrayLike
 
 from bgai.engine.choice import best_of
 from bgai.env.actions import allowed, apply, checked_actions, random_actions, whole_numbers
-from bgai.env.base import BaseEnv, Rewards
+from bgai.env.base import BaseEnv, Rewards, read_only
 from bgai.errors import InputError
 from bgai.game import IllegalPlayError, Situation
-from bgai.game.state import Act, Flags, Numbers
+from bgai.game.state import Act, Flags, Numbers, State
 from bgai.rules import Boards, Offsets, Rolls, legal_plays
 
 
@@ -22,16 +22,21 @@ class Env(BaseEnv):
         """[N, ACTIONS] the actions allowed. There is always one."""
         if self._mask is None:
             self._mask = allowed(self._state, self._used)
-        return self._mask
+        return read_only(self._mask)
 
     def sample(self) -> Numbers:
         """[N] allowed actions, at random. Asking does not change the dice."""
         return random_actions(self.mask, self._choices)
 
-    def step(self, actions: ArrayLike) -> tuple[Rewards, Flags]:
-        """The points that each player who acted has won, and whether his game ended. A refusal changes nothing."""
-        acts, after, self._used = apply(self._state, self._used, checked_actions(actions, self.mask))
-        return self._advance(acts, after)
+    def step(self, actions: ArrayLike, dice: ArrayLike | None = None) -> tuple[Rewards, Flags]:
+        """The points that each player who acted has won, and whether his game ended. A refusal changes nothing.
+
+        `dice` [N, 2] are what each game throws next, if it throws in this step.
+        """
+        acts, after, used = apply(self._state, self._used, checked_actions(actions, self.mask))
+        outcome = self._advance(acts, after, dice)
+        self._used = used
+        return outcome
 
     def _changed(self) -> None:
         super()._changed()
@@ -45,9 +50,17 @@ class PlayEnv(BaseEnv):
     pairs roll and double, and take and drop, whose boards are those of the game as it stands.
     """
 
-    after: Boards
-    offsets: Offsets
-    acts: Numbers
+    @property
+    def after(self) -> Boards:
+        return read_only(self._after)
+
+    @property
+    def offsets(self) -> Offsets:
+        return read_only(self._offsets)
+
+    @property
+    def acts(self) -> Numbers:
+        return read_only(self._acts)
 
     @property
     def dice(self) -> Rolls:
@@ -65,31 +78,36 @@ class PlayEnv(BaseEnv):
             raise InputError(f"expected a score for each of {len(self.acts)} options, not {given.dtype} {given.shape}")
         if np.isnan(given).any():
             raise InputError("a score is not a number (NaN)")
-        return best_of(given, self.offsets)
+        return best_of(given, self._offsets)
 
     def sample(self) -> Numbers:
         """[N] options, at random. Asking does not change the dice."""
         return self._choices.integers(self.offsets[:-1], self.offsets[1:])
 
-    def step(self, options: ArrayLike) -> tuple[Rewards, Flags]:
+    def step(self, options: ArrayLike, dice: ArrayLike | None = None) -> tuple[Rewards, Flags]:
         """As `Env.step`, for [N] indices into `after`."""
         chosen = whole_numbers(options, len(self))
         if (wrong := (chosen < self.offsets[:-1]) | (chosen >= self.offsets[1:])).any():
             game = wrong.argmax()
             first, end = self.offsets[game : game + 2]
             raise IllegalPlayError(f"game {game} has the options {first} to {end - 1}, not {chosen[game]}")
-        return self._advance(self.acts[chosen], self.after.take(chosen, axis=0))
+        return self._advance(self.acts[chosen], self.after.take(chosen, axis=0), dice)
 
     def _changed(self) -> None:
         super()._changed()
-        state, rolled = self._state, self._state.rolled
-        self.after, self.offsets = legal_plays(state.boards[rolled], state.dice[rolled])
-        self.acts = np.full(len(self.after), Act.PLAY)
-        if not rolled.all():
-            plays, counts = self.after, np.full(len(self), 2)
-            counts[rolled] = np.diff(self.offsets)
-            self.offsets, is_play = np.append(0, counts.cumsum()), rolled.repeat(counts)
-            self.after, self.acts = state.boards.repeat(counts, axis=0), np.full(len(is_play), Act.PLAY)
-            self.after[is_play] = plays
-            pairs = np.where(state.doubled[~rolled, None], [Act.TAKE, Act.DROP], [Act.ROLL, Act.DOUBLE])
-            self.acts[~is_play] = pairs.ravel()
+        self._after, self._offsets, self._acts = _options(self._state)
+
+
+def _options(state: State) -> tuple[Boards, Offsets, Numbers]:
+    rolled = state.rolled
+    plays, offsets = legal_plays(state.boards[rolled], state.dice[rolled])
+    if rolled.all():
+        return plays, offsets, np.full(len(plays), Act.PLAY)
+    counts = np.full(len(rolled), 2)
+    counts[rolled] = np.diff(offsets)
+    is_play = rolled.repeat(counts)
+    after = state.boards.repeat(counts, axis=0)
+    after[is_play] = plays
+    acts = np.full(len(after), Act.PLAY)
+    acts[~is_play] = np.where(state.doubled[~rolled, None], [Act.TAKE, Act.DROP], [Act.ROLL, Act.DOUBLE]).ravel()
+    return after, np.append(0, counts.cumsum()), acts

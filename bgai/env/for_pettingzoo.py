@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from bgai.env.actions import ACTIONS
-from bgai.env.episode import ILLEGAL_REWARD, PLAYERS, RENDER_MODES, Episode
+from bgai.env.episodes import ILLEGAL_REWARD, METADATA, PLAYERS, Episodes, Frame
 from bgai.env.observations import HIGHEST, OBSERVATION_SIZE
 from bgai.env.starts import Starts
 from bgai.extras import needing
@@ -14,6 +14,8 @@ with needing("rl"):
     from gymnasium import spaces
     from pettingzoo import AECEnv
     from pettingzoo.utils import wrappers
+
+_API_TEST_OPTIONS = {"options": 1}  # PettingZoo's own check requires that `reset` takes these
 
 
 def wrapped(**options: Any) -> AECEnv:
@@ -24,13 +26,19 @@ def wrapped(**options: Any) -> AECEnv:
 class PettingZooEnv(AECEnv):
     """A player stays selected until he has played his whole roll."""
 
-    metadata = {"name": "backgammon_v0", "render_modes": RENDER_MODES, "is_parallelizable": False}  # noqa: RUF012
+    metadata = METADATA | {"name": "backgammon_v0", "is_parallelizable": False}
 
     def __init__(
-        self, *, cube: bool = False, length: int = 0, start: Starts = "standard", render_mode: str | None = None
+        self,
+        *,
+        cube: bool | None = None,
+        length: int | None = None,
+        start: Starts = "standard",
+        render_mode: str | None = None,
     ) -> None:
         super().__init__()
-        self.render_mode, self._episode = render_mode, Episode(cube, length, start, render_mode)
+        self._episode = Episodes(1, render_mode, cube, length, start)
+        self.render_mode = render_mode
         self.possible_agents = list(PLAYERS)
         self.action_spaces = {agent: spaces.Discrete(ACTIONS) for agent in self.possible_agents}
         self.observation_spaces = {
@@ -48,7 +56,7 @@ class PettingZooEnv(AECEnv):
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        self._episode.reset(seed)
+        self._episode.begin(seed, None if options == _API_TEST_OPTIONS else options)
         self.agents = list(self.possible_agents)
         self.rewards, self._cumulative_rewards = (dict.fromkeys(self.agents, 0.0) for _ in range(2))
         self.terminations, self.truncations = (dict.fromkeys(self.agents, False) for _ in range(2))
@@ -58,7 +66,7 @@ class PettingZooEnv(AECEnv):
     def observe(self, agent: str) -> dict[str, np.ndarray]:
         acts = agent == self.agent_selection and not self.terminations.get(agent, True)
         return {
-            "observation": self._episode.seen_by(self.possible_agents.index(agent)),
+            "observation": self._episode.seen_by(np.array([self.possible_agents.index(agent)]))[0],
             "action_mask": (self._episode.mask[0] & acts).astype(np.int8),
         }
 
@@ -67,14 +75,14 @@ class PettingZooEnv(AECEnv):
             self._was_dead_step(action)
             return
         self._episode.step(np.array([action]))
-        if result := self._episode.result:
+        if result := float(self._episode.results[0]):
             self.rewards = dict(zip(self.agents, (result, -result), strict=True))
             self.terminations = dict.fromkeys(self.agents, True)
             self._accumulate_rewards()
         self._select()
 
-    def render(self) -> str | None:
-        return self._episode.render()
+    def render(self) -> Frame:
+        return self._episode.frame(0)
 
     def close(self) -> None:
         """Nothing is held open."""

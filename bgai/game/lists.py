@@ -11,7 +11,11 @@ from bgai.game.situation import Situation
 MAX_LIST_BYTES = 50_000_000
 
 
-def read_positions(path: str | os.PathLike[str]) -> list[Situation]:
+class PositionList(list[Situation]):
+    """A file's situations. Wherever games start from a file, only its checkers count."""
+
+
+def read_positions(path: str | os.PathLike[str]) -> PositionList:
     """Blank lines and lines that start with `#` are skipped. Raises `InputError` with the first line that is bad."""
     try:
         with Path(path).open("rb") as file:
@@ -20,7 +24,7 @@ def read_positions(path: str | os.PathLike[str]) -> list[Situation]:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     if len(content) > MAX_LIST_BYTES:
         raise InputError(f"{path} is over {MAX_LIST_BYTES // 10**6} MB, too large for a list of positions")
-    lines, situations = IdLines(), []
+    lines, situations = IdLines(), PositionList()
     for number, text in lines.feed(decode_text(content).split("\n")) + lines.flush():
         try:
             situations.append(Situation.from_id(text))

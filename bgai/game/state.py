@@ -70,6 +70,13 @@ class State(NamedTuple):
         rows = np.arange(len(self.boards))[rows]
         return State(self.rules, *(column.take(rows, axis=0) for column in self.columns))
 
+    def put(self, rows: NDArray, games: "State") -> "State":
+        """The same, with `games` in place of those in `rows`."""
+        columns = [column.copy() for column in self.columns]
+        for column, new in zip(columns, games.columns, strict=True):
+            column[rows] = new
+        return State(self.rules, *columns)
+
     @property
     def columns(self) -> Sequence[NDArray]:
         return self[1:]
@@ -189,7 +196,4 @@ def next_games(state: State, starters: ArrayLike, boards: Boards | None = None) 
         fresh = fresh._replace(
             away=np.where(goes_on[:, None], away, fresh.away), crawford=np.where(goes_on, crawford, fresh.crawford)
         )
-    columns = [column.copy() for column in state.columns]
-    for column, new in zip(columns, fresh.columns, strict=True):
-        column[over] = new
-    return State(state.rules, *columns)
+    return state.put(over, fresh)

@@ -1,7 +1,7 @@
 """The 21 distinct rolls, and throwing them."""
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from bgai.errors import InputError
 
@@ -25,7 +25,7 @@ def throw_opening(rng: np.random.Generator, count: int) -> Rolls:
     return _OPENING_ROLLS[rng.integers(len(_OPENING_ROLLS), size=count)]
 
 
-def as_rolls(rolls: Rolls, count: int) -> Rolls:
+def as_rolls(rolls: ArrayLike, count: int) -> Rolls:
     """`count` rolls as the kernels need them."""
     given = np.asarray(rolls)
     if count == 0 and given.size == 0:

@@ -1,3 +1,4 @@
+import copy
 import subprocess
 import sys
 from pathlib import Path
@@ -7,13 +8,14 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test, seed_test
+from stable_baselines3.common.env_util import make_vec_env
 
 import bgai.env
 from bgai.arena import GreedyAgent
 from bgai.arena.agents import boards_and_rolls
 from bgai.env import ACTIONS, DOUBLE, DROP, ROLL, TAKE
 from bgai.errors import InputError
-from bgai.game import IllegalPlayError, Position
+from bgai.game import IllegalPlayError, Position, Situation
 
 NAME = "bgai.env:bgai/Backgammon-v0"
 OPTIONS = [{}, {"cube": True}, {"cube": True, "length": 3, "start": "nackgammon"}]
@@ -137,6 +139,75 @@ def test_both_draw_the_board(capsys):
     assert "player_0" in env.render()
     bgai.env.pettingzoo_env(render_mode="human").reset(seed=1)
     assert "167" in capsys.readouterr().out
+
+
+def test_a_picture_shows_the_first_players_checkers_light_whoever_is_on_roll():
+    def picture(on_roll):
+        env = bgai.env.pettingzoo_env(render_mode="rgb_array", start=Situation(GAMMON, on_roll=on_roll))
+        env.reset()
+        return env.render()[20:295]  # without the numbers and the caption
+
+    few, many = ((picture(player) > 235).all(axis=2).sum() for player in (0, 1))
+    assert picture(0).dtype == np.uint8 and many > 3 * few > 0
+
+
+@pytest.mark.filterwarnings("error")
+def test_stable_baselines_makes_it_by_name():
+    envs = make_vec_env(NAME, 2, seed=1, env_kwargs={"opponent": "greedy"})
+    assert envs.reset().shape == (2, 216)
+    assert not envs.step(np.argmax(envs.env_method("action_masks"), axis=1))[2].any()
+    assert envs.render().ndim == 3
+
+
+def test_reset_honours_a_start_and_refuses_other_options():
+    now = Situation(GAMMON, dice=(6, 5), on_roll=1, cube=2, cube_owner=0)
+    one, both = gymnasium.make(NAME, cube=True), bgai.env.pettingzoo_env(cube=True)
+    seen, info = one.reset(options={"start": now})
+    assert seen[202:210].tolist() == [0, 0, 0, 0, 1, 1, 0, 1]  # the learner is whoever must act
+    assert one.step(info["action_mask"].argmax())[1:3] == (4, True)
+    assert one.reset()[0][200] == 0
+    both.reset(options={"start": now})
+    assert final_rewards(both, np.argmax) == {"player_0": -4, "player_1": 4}
+    for env in one, both:
+        with pytest.raises(InputError, match="only the option 'start'"):
+            env.reset(options={"dice": (3, 1)})
+        with pytest.raises(InputError, match="has length=5"):
+            env.reset(options={"start": now.replace(length=5)})
+
+
+def gymnasium_future(env):
+    return [env.step(env.action_masks().argmax(axis=-1))[0] for _ in range(8)]
+
+
+def pettingzoo_future(env):
+    for _ in range(8):
+        env.step(env.last()[0]["action_mask"].argmax())
+    return env.last()[0]["observation"]
+
+
+@pytest.mark.parametrize(
+    ("make", "future"),
+    [
+        (lambda: gymnasium.make(NAME), gymnasium_future),
+        (lambda: gymnasium.make(NAME), lambda env: [env.reset()[0] for _ in range(4)]),
+        (lambda: gymnasium.make_vec(NAME, 2), gymnasium_future),
+        (bgai.env.pettingzoo_env, pettingzoo_future),
+    ],
+    ids=["gymnasium", "later episodes", "vector", "pettingzoo"],
+)
+def test_a_deep_copy_neither_sees_nor_changes_the_future(make, future):
+    env, twin = make(), make()
+    env.reset(seed=1), twin.reset(seed=1)
+    imagined, real = future(copy.deepcopy(env)), future(env)
+    assert np.array_equal(real, future(twin)) and not np.array_equal(real, imagined)
+
+
+def test_a_deep_copy_does_not_know_the_random_opponents_choices():
+    env = gymnasium.make(NAME)
+    env.reset(seed=1)
+    boards, rolls = np.tile(Position.start().board, (20, 1)), np.tile([3, 1], (20, 1))
+    imagined, real = (each._games._opponent(boards, rolls) for each in (copy.deepcopy(env), env))
+    assert not np.array_equal(imagined, real)
 
 
 def test_gymnasium_finds_it_by_name_alone():

@@ -6,6 +6,7 @@ import pytest
 
 import bgai
 from bgai.env import ACTIONS, DOUBLE, DROP, ROLL, TAKE, Act, Env, PlayEnv
+from bgai.env.actions import apply
 from bgai.errors import InputError
 from bgai.game import IllegalPlayError, Match, Position, Rules
 from bgai.rules import START, flip
@@ -49,12 +50,13 @@ def test_a_referee_agrees_with_all_that_the_learner_sees_and_earns(options):
             np.testing.assert_allclose(env.observations[i], slow_observation(board, left[i], now, players[i]), 1e-6)
             assert env.mask[i, ROLL:].tolist() == [now.may_double] * 2 + [now.doubled] * 2
             seen |= {"crawford"} if now.crawford else set()
+        after = apply(env._state, env._used, actions)[1]
         rewards, done = env.step(actions)
         for i, match in enumerate(matches):
             if actions[i] > ROLL:
                 {DOUBLE: match.double, TAKE: match.take, DROP: match.drop}[actions[i]]()
             elif actions[i] < ROLL and (done[i] or env.player[i] != players[i]):
-                match.play(env._ended.boards[i])
+                match.play(after[i])
                 left[i] = []
             elif actions[i] < ROLL:
                 left[i].remove(actions[i] % 6 + 1)
@@ -79,6 +81,16 @@ def test_the_arrays_are_as_documented_and_stay_the_callers():
     env.step(actions)
     assert (env.mask != mask).any() and env.boards.any() and set(env.player) <= {0, 1}
     assert np.array_equal(observations, kept[0]) and np.array_equal(mask, kept[1])
+
+
+@pytest.mark.parametrize(("kind", "names"), [(Env, "mask"), (PlayEnv, "after offsets acts")])
+def test_its_own_arrays_are_read_only(kind, names):
+    env = kind(2, seed=1)
+    for name in ["observations", "match_rewards", *names.split()]:
+        with pytest.raises(ValueError, match="read-only"):
+            getattr(env, name)[0] = 1
+        with pytest.raises(AttributeError):
+            setattr(env, name, None)
 
 
 def history(env, samples=0):
@@ -115,7 +127,7 @@ def test_dice_starters_and_samples_are_fair():
         ("nackgammon", [Position.nackgammon()]),
         (RACE.id, [RACE]),
         (RACE.board, [RACE]),
-        ([RACE, bgai.Situation(GAMMON)], [RACE, GAMMON]),
+        ([RACE, GAMMON.id], [RACE, GAMMON]),
         (np.array([RACE.board, GAMMON.board], np.int64), [RACE, GAMMON]),
     ],
 )

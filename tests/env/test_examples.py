@@ -49,6 +49,11 @@ def test_maskable_ppo_learns_with_the_mask_and_duels(run_example):
     assert 0 < buffer.action_masks.mean() < 0.2
 
 
+def test_expectimax_beats_its_own_evaluation(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["expectimax.py", "--games", "60", "--width", "2"])
+    assert runpy.run_path(str(ROOT / "examples" / "expectimax.py"))["wins"] > 0.6
+
+
 def test_the_page_runs_as_shown(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     outcome = doctest.testfile(str(ROOT / "docs" / "your-own.md"), module_relative=False, encoding="utf-8")

@@ -132,7 +132,7 @@ def _notes(situation: Situation, bottom: int, names: Sequence[str] | None, drawi
         notes[first_row] = Text.assemble(drawing.checker(side), " ", name, f", score {score}" if has_score else "")
         counts = counted(pips[view], "pip") + (f", {off[view]} off" if off[view] else "")
         notes[first_row + 1] = Text(counts + (f", owns the {situation.cube}-cube" * (situation.cube_owner == player)))
-        notes[first_row + 2] = Text(_doing(situation, player), "bold")
+        notes[first_row + 2] = Text(doing(situation, player), "bold")
     return notes
 
 
@@ -150,7 +150,7 @@ def _house_rules(situation: Situation) -> str:
     return ", ".join(name for name, applies in rules.items() if applies)
 
 
-def _doing(situation: Situation, player: int) -> str:
+def doing(situation: Situation, player: int) -> str:
     if situation.resigner == player:
         return f"Resigns a {LEVEL_NAMES[situation.resignation]}"
     if player != situation.on_roll or situation.position.result:

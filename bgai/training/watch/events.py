@@ -12,7 +12,7 @@ from tensorboard.plugins.hparams.plugin_data_pb2 import HParamsPluginData
 from torch.utils.tensorboard import summary
 
 from bgai.arena.curves import EVENT_FILES, Curves
-from bgai.training.watch.pictures import PICTURE_SIZE
+from bgai.game.drawings.picture import PICTURE_SIZE
 
 _FIRST_COLUMNS = ("encoding", "games", "seed", "td_rate", "width")
 

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from bgai.arena import Agent, Decisions
 from bgai.arena.kinds import kinds_of
 from bgai.game import Play, Position
+from bgai.game.drawings.picture import decision_picture
 from bgai.rules import BAR, START
-from bgai.training.watch.pictures import decision_picture
 
 _OPENING_ROLLS = np.array([(high, low) for high in range(2, 7) for low in range(1, high)], np.int8)
 _PICTURED_KINDS = ("opening", "middle game", "priming")

@@ -1,12 +1,15 @@
-"""A decision as a PNG picture, which is the only kind that TensorBoard shows."""
+"""The board in pixels, for TensorBoard and for videos of an environment."""
 
 import io
 import math
 from collections import Counter
+from collections.abc import Sequence
 
 from PIL import Image, ImageDraw, ImageFont
 
-from bgai.game import Play
+from bgai.game.drawings.text import doing
+from bgai.game.position import Play
+from bgai.game.situation import Situation
 from bgai.rules import BAR, OPPONENT_BAR
 
 PICTURE_SIZE = (440, 372)
@@ -20,7 +23,33 @@ _RIGHT, _WRONG = "#00803f", "#d0101f"
 
 
 def decision_picture(board: list[int], title: str, made: Play, best: Play, loss: float) -> bytes:
-    """The mover's checkers are light. Arrows show the play made, and the best one if it differs."""
+    """A PNG file. The mover's checkers are light. Arrows show the play made, and the best one if it differs."""
+    lines = [(title, _DARK), (f"This net, like the shipped one: {made}", _RIGHT)]
+    if made.after != best.after:
+        lines[1:] = [(f"This net: {made}, which loses {loss:.3f}", _WRONG), (f"The shipped net: {best}", _RIGHT)]
+    image = _large_picture(board, lines)
+    draw = ImageDraw.Draw(image)
+    if made.after != best.after:
+        _draw_arrows(draw, board, made, _WRONG, shift=-7)
+    _draw_arrows(draw, board, best, _RIGHT, shift=7)
+    png = io.BytesIO()
+    image.reduce(_SCALE).quantize(128, Image.Quantize.FASTOCTREE).save(png, "PNG")
+    return png.getvalue()
+
+
+def situation_picture(now: Situation, bottom: int) -> Image.Image:
+    """The `bottom` player's checkers are light."""
+    lines = []
+    for name, player in ("Light", bottom), ("Dark", 1 - bottom):
+        score = f", score {now.score[player]} of {now.length}" if now.length else ""
+        cube = f", owns the {now.cube}-cube" if now.cube_owner == player else ""
+        lines.append((f"{name}{score}{cube}. {doing(now, player)}", _DARK))
+    position = now.position if now.on_roll == bottom else now.position.flipped()
+    return _large_picture(position.points, lines).reduce(_SCALE)
+
+
+def _large_picture(board: Sequence[int], lines: list[tuple[str, str]]) -> Image.Image:
+    """The checkers, above lines of text, each with its colour."""
     image = Image.new("RGB", (_WIDTH, _HEIGHT), "white")
     draw, small, large = ImageDraw.Draw(image), ImageFont.load_default(20), ImageFont.load_default(28)
     draw.rectangle((0, 0, _WIDTH, _BOTTOM + _TOP), _FRAME)
@@ -38,16 +67,9 @@ def decision_picture(board: list[int], title: str, made: Play, best: Play, loss:
             draw.ellipse((x - _RADIUS, y - _RADIUS, x + _RADIUS, y + _RADIUS), colour, "#8a7a58", 2)
         if abs(count) > _TALLEST:
             draw.text((x, y), str(abs(count)), ink, large, anchor="mm")
-    lines = [(title, _DARK), (f"This net, like the shipped one: {made}", _RIGHT)]
-    if made.after != best.after:
-        lines[1:] = [(f"This net: {made}, which loses {loss:.3f}", _WRONG), (f"The shipped net: {best}", _RIGHT)]
-        _draw_arrows(draw, board, made, _WRONG, shift=-7)
-    _draw_arrows(draw, board, best, _RIGHT, shift=7)
     for number, (line, colour) in enumerate(lines):
         draw.text((8, _BOTTOM + _TOP + 6 + 34 * number), line, colour, large)
-    png = io.BytesIO()
-    image.reduce(_SCALE).quantize(128, Image.Quantize.FASTOCTREE).save(png, "PNG")
-    return png.getvalue()
+    return image
 
 
 def _place(point: int) -> tuple[int, int, int]:
