@@ -10,7 +10,7 @@ from bgai.engine.choice import WIDE, Shortlist, best_of, choose
 from bgai.game import Situation
 from bgai.net import Pruner
 from bgai.net.evaluator import Evaluator, EvaluatorLike, as_evaluator
-from bgai.rules import BAR, Boards, Rolls, checkers_off, flip, legal_plays, pip_counts
+from bgai.rules import BAR, Boards, Rolls, checked_turns, checkers_off, flip, legal_plays, pip_counts
 
 Progress = Callable[[int], object]
 
@@ -98,7 +98,7 @@ class NetAgent:
         self.shortlist = shortlist
 
     def __call__(self, boards: Boards, rolls: Rolls) -> Boards:
-        return choose(self.evaluator, boards, rolls, self.pruner, self.shortlist)[0]
+        return choose(self.evaluator, *checked_turns(boards, rolls), self.pruner, self.shortlist)[0]
 
 
 def boards_and_rolls(situations: Sequence[Situation]) -> tuple[Boards, Rolls]:

@@ -26,7 +26,7 @@ from bgai.game.dice import parse_dice
 from bgai.net import load_net
 from bgai.net.evaluator import Evaluator
 from bgai.net.outcomes import equity
-from bgai.rules import Boards, Rolls, legal_plays
+from bgai.rules import Boards, Rolls, checked_turns, legal_plays
 
 MAX_FILE_BYTES = 100_000_000  # after unpacking
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -96,6 +96,7 @@ def rating_of_losses(decisions: Decisions, lost: NDArray[np.float64]) -> Rating:
 
 def judge_decisions(evaluator: Evaluator, boards: Boards, rolls: Rolls) -> Decisions:
     """The unforced ones among these decisions, with every play priced by `evaluator`."""
+    boards, rolls = checked_turns(boards, rolls)
     unforced = np.diff(legal_plays(boards, rolls)[1]) > 1
     if not unforced.any():
         raise InputError("none of these decisions has a choice of plays")

@@ -8,7 +8,8 @@ from bgai.engine.dice import DiceStreams
 from bgai.errors import InputError
 from bgai.game import IllegalPlayError, Position
 from bgai.game.state import Act, State, step
-from bgai.rules import BOARD_SIZE, START, Boards, Rolls, check_boards, legal_plays, results
+from bgai.rules import BOARD_SIZE, START, Boards, Rolls, checked_boards, legal_plays, results
+from bgai.rules.arrays import as_array, read_only
 
 MAX_TURNS = 100_000  # a set-up position can be a deadlock: both players on the bar against closed boards
 
@@ -41,11 +42,11 @@ class Games:
         self.running: NDArray[np.intp] = np.arange(count)
         self.points = np.zeros(count, np.int8)  # won by player 0; zero until the game is over
         opening = starts is None and not reroll_opening  # then the first roll is no double
-        self.rolls: Rolls = self._dice.opening(self._streams) if opening else self._dice.throw(self._streams, 0)
+        self.rolls = read_only(self._dice.opening(self._streams) if opening else self._dice.throw(self._streams, 0))
 
     @property
     def boards(self) -> Boards:
-        return self._state.boards
+        return read_only(self._state.boards)
 
     @property
     def player(self) -> int:
@@ -69,7 +70,7 @@ class Games:
         self.points[self.running] = state.points
         self.turn += 1
         self.running, self._state = self.running[~state.over], state.take(~state.over)
-        self.rolls = self._dice.throw(self._streams[self.running], self.turn)
+        self.rolls = read_only(self._dice.throw(self._streams[self.running], self.turn))
 
 
 def turns_of_play(agent: Agent, games: int) -> tuple[Boards, Rolls]:
@@ -88,11 +89,10 @@ def check_turns(turns: int) -> None:
 
 
 def checked_starts(starts: ArrayLike) -> Boards:
-    given = np.asarray(starts)
-    boards = np.array(given, np.int8, order="C")
-    if boards.ndim != 2 or boards.shape[1] != BOARD_SIZE or not len(boards) or (boards != given).any():
+    given = as_array(starts)
+    if given.shape[1:] != (BOARD_SIZE,) or not len(given) or given.dtype.kind not in "iu":
         raise InputError(f"starts must be one or more boards: whole numbers of shape (N, {BOARD_SIZE})")
-    check_boards(boards)
+    boards = checked_boards(_narrowed(given).copy())
     if results(boards).any():
         raise InputError("a game cannot start from a position that is already won")
     return boards
@@ -117,9 +117,13 @@ def checked_plays(boards: Boards, rolls: Rolls, after: ArrayLike) -> Boards:
 
 
 def as_answer(boards: Boards, after: ArrayLike) -> Boards:
-    given = np.asarray(after)
+    given = as_array(after)
     if given.shape != boards.shape or given.dtype.kind not in "iu":
         raise IllegalPlayError(f"plays must be integer boards of shape {boards.shape}, not {given.dtype} {given.shape}")
+    return _narrowed(given)
+
+
+def _narrowed(given: NDArray[np.integer]) -> Boards:
     if given.dtype != np.int8:
         given = given.astype(np.int64).clip(-128, 127)  # a wrapped number might pass for a legal one
     return np.ascontiguousarray(given, np.int8)

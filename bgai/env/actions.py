@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from bgai.errors import InputError
 from bgai.game import IllegalPlayError
 from bgai.game.state import Act, Flags, Numbers, State
+from bgai.rules.arrays import as_array
 from bgai.rules.board import BAR, BOARD_SIZE, Boards, board_at, turned
 from bgai.rules.compiler import bare_kernel, inlined
 from bgai.rules.dice import Rolls
@@ -101,6 +102,7 @@ def apply(state: State, used: Numbers, actions: Numbers) -> tuple[Numbers, Board
 
 def describe(action: int) -> str:
     """An action in a player's words, such as "13/8 with a 5", "bar/22 with a 3" or "double"."""
+    action = int(known_actions([action], 1)[0])
     if action >= PASS:
         return ("pass", "roll", "double", "take", "drop")[action - PASS]
     source, die = action // 6 + 1, action % 6 + 1
@@ -108,7 +110,7 @@ def describe(action: int) -> str:
 
 
 def whole_numbers(actions: ArrayLike, count: int) -> Numbers:
-    given = np.asarray(actions)
+    given = as_array(actions)
     if given.shape != (count,) or given.dtype.kind not in "iu":
         raise InputError(f"expected whole numbers of shape ({count},), one a game, not {given.dtype} {given.shape}")
     return given.astype(np.int64)

@@ -1,7 +1,7 @@
 """What every environment adds to the batched game state: dice, starts, rewards, restarts and copies."""
 
 from numbers import Integral
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,10 +12,10 @@ from bgai.errors import InputError
 from bgai.game import MAX_LENGTH
 from bgai.game.state import Act, Flags, Numbers, State, next_games, step
 from bgai.rules import Boards, Rolls, throw, throw_opening
+from bgai.rules.arrays import read_only
 from bgai.rules.dice import as_rolls
 
 Rewards = NDArray[np.float32]
-_Array = TypeVar("_Array", bound=np.ndarray)
 
 MAX_BATCH = 1_000_000
 _COPY_KEY = (2,)  # `reset(seed)` takes the seed's children 0 and 1, so a copy with that seed still has other dice
@@ -142,12 +142,6 @@ class BaseEnv:
         if given is not None:
             dice = np.where((opening & (given[:, 0] == given[:, 1]))[:, None], dice, given)
         return step(games, Act.WAIT, dice=dice)
-
-
-def read_only(array: _Array) -> _Array:
-    view = array.view()
-    view.flags.writeable = False
-    return view
 
 
 def _generator(seed: int, key: tuple[int, ...] = ()) -> np.random.Generator:

@@ -5,11 +5,12 @@ from numpy.typing import ArrayLike
 
 from bgai.engine.choice import best_of
 from bgai.env.actions import allowed, apply, checked_actions, random_actions, whole_numbers
-from bgai.env.base import BaseEnv, Rewards, read_only
+from bgai.env.base import BaseEnv, Rewards
 from bgai.errors import InputError
 from bgai.game import IllegalPlayError, Situation
 from bgai.game.state import Act, Flags, Numbers, State
 from bgai.rules import Boards, Offsets, Rolls, legal_plays
+from bgai.rules.arrays import as_array, read_only
 
 
 class Env(BaseEnv):
@@ -73,7 +74,7 @@ class PlayEnv(BaseEnv):
 
     def best(self, scores: ArrayLike) -> Numbers:
         """[N] each game's option with the highest of the [M] scores."""
-        given = np.asarray(scores)
+        given = as_array(scores)
         if given.shape != self.acts.shape or given.dtype.kind not in "fiub":
             raise InputError(f"expected a score for each of {len(self.acts)} options, not {given.dtype} {given.shape}")
         if np.isnan(given).any():

@@ -12,9 +12,8 @@ from bgai.env.observations import Observations, observe
 from bgai.errors import InputError
 from bgai.game import Situation
 from bgai.game.state import Act, Flags, Numbers, State
-from bgai.rules import Boards, Rolls, check_boards
-from bgai.rules.board import as_boards
-from bgai.rules.dice import as_rolls
+from bgai.rules import Boards, Rolls, checked_turns
+from bgai.rules.arrays import as_array
 
 Policy = Callable[[Observations, Flags], ArrayLike]
 
@@ -35,8 +34,8 @@ class _PolicyAgent:
         self.policy = policy
 
     def __call__(self, boards: Boards, rolls: Rolls) -> Boards:
-        check_boards(boards)
-        return self._plays(State.cubeless(as_boards(boards))._replace(dice=as_rolls(rolls, len(boards))))
+        boards, rolls = checked_turns(boards, rolls)
+        return self._plays(State.cubeless(boards)._replace(dice=rolls))
 
     def _plays(self, state: State) -> Boards:
         played, rows = np.empty_like(state.boards), np.arange(len(state.boards))
@@ -53,7 +52,7 @@ class _PolicyAgent:
             answer = self.policy.predict(observations, action_masks=mask.copy(), deterministic=True)[0]
         else:
             answer = self.policy(observations, mask.copy())
-        given = np.asarray(answer.detach().cpu() if hasattr(answer, "detach") else answer)
+        given = as_array(answer.detach().cpu() if hasattr(answer, "detach") else answer)
         if given.ndim == 2:
             if given.shape != mask.shape:
                 raise InputError(f"expected scores of shape {mask.shape}, one for each action, not {given.shape}")

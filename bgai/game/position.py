@@ -19,6 +19,7 @@ from bgai.game.notation.matching import match_play
 from bgai.game.notation.text import format_steps
 from bgai.game.steps import Points, Step, steps_between, turned_round
 from bgai.rules import BAR, BOARD_SIZE
+from bgai.rules.arrays import as_array
 
 
 def _packed(points: Points) -> bytes:
@@ -49,13 +50,13 @@ class Position:
     def from_board(cls, board: ArrayLike) -> "Position":
         """From 26 counts (or a padded board): the opponent's bar, points 1 to 24, my bar. His are negative."""
         counts = _counts(board)
-        rules.check_boards(counts[None])
+        rules.checked_boards(counts[None])
         return cls(counts.tobytes())
 
     @classmethod
     def from_boards(cls, boards: rules.Boards) -> list["Position"]:
         """From a batch as the rules kernel gives it, checked all at once."""
-        rules.check_boards(boards)
+        rules.checked_boards(boards)
         return [cls(board) for board in board_bytes(boards)]
 
     @property
@@ -186,10 +187,7 @@ def board_bytes(boards: rules.Boards) -> tuple[bytes, ...]:
 
 
 def _counts(board: ArrayLike) -> np.ndarray:
-    try:
-        counts = np.asarray(board)
-    except ValueError:
-        counts = np.empty(0)
+    counts = as_array(board)
     if counts.shape not in ((BAR + 1,), (BOARD_SIZE,)) or counts.dtype.kind not in "iu":
         raise PositionError(f"a board is {BAR + 1} whole numbers: the opponent's bar, points 1 to 24 and the bar")
     if max(-int(counts.min()), int(counts.max())) > rules.CHECKERS:

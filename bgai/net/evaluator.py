@@ -12,7 +12,7 @@ from bgai.errors import InputError
 from bgai.net.architecture import CUBE_OUTPUTS, OUTPUTS, Float32s
 from bgai.net.outcomes import Outcomes, invert, settle
 from bgai.net.pruner import Pruner
-from bgai.rules.board import Boards, as_boards
+from bgai.rules.board import Boards, as_boards, checked_boards
 
 EvaluatorLike = Callable[[Boards], Outcomes]  # an `Evaluator`, or a plain function for `as_evaluator`
 
@@ -55,7 +55,7 @@ class Evaluator(ABC):
         """New arrays, which the caller may change."""
 
     def __call__(self, boards: Boards) -> Outcomes:
-        return self.evaluation(boards).outcomes
+        return self.evaluation(checked_boards(boards)).outcomes
 
     @property
     def with_cube(self) -> Callable[[Boards], Float32s] | None:
@@ -63,7 +63,7 @@ class Evaluator(ABC):
         return self._side_by_side if self.has_cube else None
 
     def _side_by_side(self, boards: Boards) -> Float32s:
-        return np.hstack(self.evaluation(boards))
+        return np.hstack(self.evaluation(checked_boards(boards)))
 
 
 def as_evaluator(given: EvaluatorLike) -> Evaluator:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bgai.net.architecture import PRUNER_HIDDEN, PRUNER_LEAK, PRUNER_WIDTH, Float32s, Weights
-from bgai.net.inputs.encoding import encode
+from bgai.net.inputs.encoding import encode_unchecked
 from bgai.rules.board import BAR, BOARD_SIZE, CHECKERS, SLOTS, Boards, as_boards, board_at, turned
 from bgai.rules.compiler import bare_kernel, inlined
 from bgai.rules.dice import Rolls, as_rolls
@@ -132,7 +132,7 @@ def _slot_inputs() -> tuple[Float32s, Float32s]:
     boards = np.zeros((SLOTS, _COUNTS, BOARD_SIZE), np.int8)
     for slot in range(SLOTS):
         boards[slot, :, slot] = np.arange(-CHECKERS, CHECKERS + 1)
-    inputs = encode(boards.reshape(-1, BOARD_SIZE), "raw-1")
+    inputs = encode_unchecked(boards.reshape(-1, BOARD_SIZE), "raw-1")  # no game has most of these
     return inputs[CHECKERS].copy(), np.ascontiguousarray(inputs - inputs[CHECKERS])
 
 

@@ -9,7 +9,7 @@ from bgai.rules.board import (
     OPPONENT_BAR,
     START,
     Boards,
-    check_boards,
+    checked_boards,
     checkers_off,
     distinct,
     flip,
@@ -18,6 +18,6 @@ from bgai.rules.board import (
     results,
 )
 from bgai.rules.dice import ROLL_COUNTS, ROLL_INDEX, ROLL_WEIGHTS, ROLLS, Rolls, throw, throw_opening
-from bgai.rules.plays import MAX_PLAYS, Offsets, legal_plays
+from bgai.rules.plays import MAX_PLAYS, Offsets, checked_turns, legal_plays
 
-__all__ = ["START", "legal_plays", "pip_counts"]
+__all__ = ["ROLLS", "ROLL_WEIGHTS", "START", "legal_plays", "pip_counts"]

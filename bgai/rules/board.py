@@ -30,7 +30,7 @@ _mirrored = shuffling([*reversed(range(SLOTS)), *range(SLOTS, BOARD_SIZE)])
 
 
 def as_boards(boards: Boards) -> Boards:
-    """Boards as the kernels need them. One type of array means one compilation."""
+    """Boards as the kernels need them. One type of array means one compilation. See also `checked_boards`."""
     if not isinstance(boards, np.ndarray) or boards.dtype != _INT8 or boards.shape[1:] != (BOARD_SIZE,):
         raise PositionError(f"boards must be an int8 array of shape (N, {BOARD_SIZE})")
     return boards if boards.flags.carray else boards.copy()
@@ -160,18 +160,18 @@ def results(boards: Boards) -> NDArray[np.int8]:
 
 def _pips_and_off(boards: Boards) -> NDArray[np.int64]:
     both = np.empty((2, len(boards), 2), np.int64)
-    _tally(as_boards(boards), both[0], both[1])
+    _tally(boards, both[0], both[1])
     return both
 
 
 def pip_counts(boards: Boards) -> NDArray[np.int64]:
     """[N, 2] pips to go for the side on roll and for the opponent."""
-    return _pips_and_off(boards)[0]
+    return _pips_and_off(checked_boards(boards))[0]
 
 
 def checkers_off(boards: Boards) -> NDArray[np.int64]:
     """[N, 2] checkers borne off by the side on roll and by the opponent."""
-    return _pips_and_off(boards)[1]
+    return _pips_and_off(as_boards(boards))[1]
 
 
 def has_contact(boards: Boards) -> NDArray[np.bool_]:
@@ -194,9 +194,10 @@ def distinct(boards: Boards) -> tuple[Boards, NDArray[np.int64]]:
     return boards.take(first[: _first_copies(boards, table, first, inverse)], axis=0), inverse
 
 
-def check_boards(boards: Boards) -> None:
-    """Refuse boards that the kernels were not written for."""
-    padding, wrong_bar, empty, most = _faults(as_boards(boards))
+def checked_boards(boards: Boards) -> Boards:
+    """The door for users' boards: kernels check no bounds, and 19 checkers have more plays than fit their buffers."""
+    boards = np.asarray(as_boards(boards))  # numba refuses subclasses
+    padding, wrong_bar, empty, most = _faults(boards)
     if padding:
         raise PositionError(f"a board must be zero from index {SLOTS} on")
     if wrong_bar:
@@ -205,3 +206,4 @@ def check_boards(boards: Boards) -> None:
         raise PositionError(f"a side has {most} checkers; the most is {CHECKERS}")
     if empty:
         raise PositionError("neither side has a checker on the board")
+    return boards

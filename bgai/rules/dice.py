@@ -4,12 +4,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bgai.errors import InputError
+from bgai.rules.arrays import as_array, read_only
 
 Rolls = NDArray[np.int8]
 
-ROLLS = np.array([(high, low) for high in range(1, 7) for low in range(1, high + 1)], np.int8)
+ROLLS = read_only(np.array([(high, low) for high in range(1, 7) for low in range(1, high + 1)], np.int8))
 ROLL_COUNTS = np.where(ROLLS[:, 0] == ROLLS[:, 1], 1, 2)
-ROLL_WEIGHTS = (ROLL_COUNTS / 36).astype(np.float32)
+ROLL_WEIGHTS = read_only((ROLL_COUNTS / 36).astype(np.float32))
 ROLL_INDEX = np.zeros((7, 7), np.int64)
 ROLL_INDEX[ROLLS[:, 0], ROLLS[:, 1]] = ROLL_INDEX[ROLLS[:, 1], ROLLS[:, 0]] = np.arange(len(ROLLS))
 
@@ -27,7 +28,7 @@ def throw_opening(rng: np.random.Generator, count: int) -> Rolls:
 
 def as_rolls(rolls: ArrayLike, count: int) -> Rolls:
     """`count` rolls as the kernels need them."""
-    given = np.asarray(rolls)
+    given = as_array(rolls)
     if count == 0 and given.size == 0:
         return np.empty((0, 2), np.int8)
     if given.shape != (count, 2) or given.dtype.kind not in "iu":

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from bgai.rules.board import BAR, BOARD_SIZE, OPPONENT_BAR, Boards, as_boards, board_at, turned
+from bgai.rules.board import BAR, BOARD_SIZE, OPPONENT_BAR, Boards, board_at, checked_boards, turned
 from bgai.rules.compiler import bare_kernel, inlined
 from bgai.rules.dice import Rolls, as_rolls
 from bgai.rules.simd import Vector, bits, highest_bit, lowest_bit, maximum, minimum, store
@@ -153,13 +153,18 @@ def _fill(boards: Boards, rolls: Rolls, first: int, out: Boards, offsets: Offset
     return len(boards)
 
 
+def checked_turns(boards: Boards, rolls: Rolls) -> tuple[Boards, Rolls]:
+    """The door for whatever plays: sound boards, and a roll for each."""
+    boards = checked_boards(boards)
+    return boards, as_rolls(rolls, len(boards))
+
+
 def legal_plays(boards: Boards, rolls: Rolls) -> tuple[Boards, Offsets]:
     """Every distinct result of each board's roll, with the opponent on roll.
 
     Board i owns `after[offsets[i]:offsets[i + 1]]`, which holds the unmoved checkers if nothing can be played.
     """
-    boards = as_boards(boards)
-    rolls = as_rolls(rolls, len(boards))
+    boards, rolls = checked_turns(boards, rolls)
     after = np.empty((28 * len(boards) + MAX_PLAYS, BOARD_SIZE), np.int8)
     offsets = np.zeros(len(boards) + 1, np.int64)
     done = 0

@@ -21,7 +21,7 @@ def test_plays_equal_the_slow_generators_on_random_boards():
     boards = random_boards(1, 6000)
     rolls = rules.throw(np.random.default_rng(2), len(boards))
     after, offsets = rules.legal_plays(boards, rolls)
-    rules.check_boards(after)
+    rules.checked_boards(after)
     for i, roll in enumerate(rolls.tolist()):
         found = [tuple(row[:26]) for row in after[offsets[i] : offsets[i + 1]].tolist()]
         assert sorted(found) == sorted(slow_plays(boards[i], roll)), (boards[i], roll)
@@ -75,7 +75,7 @@ def test_bad_rolls_are_refused(rolls):
 @pytest.mark.parametrize("boards", [board({6: 16}, {6: 1}), board({}, {}), board({0: 1}, {6: 1}), np.zeros((1, 26))])
 def test_impossible_boards_are_refused(boards):
     with pytest.raises(PositionError):
-        rules.check_boards(boards)
+        rules.checked_boards(boards)
 
 
 @pytest.mark.parametrize("count", [-128, -16, 16, 127])
@@ -83,4 +83,4 @@ def test_a_count_that_would_wrap_a_sum_is_refused(count):
     board = np.zeros((1, 32), np.int8)
     board[0, [5, 7]] = count
     with pytest.raises(rules.PositionError, match=f"a side has {2 * abs(count)} checkers"):
-        rules.check_boards(board)
+        rules.checked_boards(board)

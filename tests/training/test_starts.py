@@ -1,14 +1,14 @@
 import numpy as np
 
 from bgai import Position
-from bgai.rules import START, check_boards, checkers_off, results
+from bgai.rules import START, checked_boards, checkers_off, results
 from bgai.training.learn.replay import LABEL, Replay
 from bgai.training.starts import Pool, hard_starts, new_games, odd_starts
 
 
 def test_odd_starts_are_running_games_and_some_have_checkers_off():
     boards = odd_starts(np.random.default_rng(1), 500)
-    check_boards(boards)
+    checked_boards(boards)
     assert not results(boards).any()
     assert 0 < checkers_off(boards).any(axis=1).mean() < 0.1
 

@@ -15,7 +15,7 @@ from bgai.arena.opponents.gnubg_process import GnubgError, Server, require_gnubg
 from bgai.errors import InputError
 from bgai.game import IllegalPlayError, Situation
 from bgai.game.steps import Points, move_checker
-from bgai.rules import BAR, Boards, Rolls, flip
+from bgai.rules import BAR, Boards, Rolls, checked_turns, flip
 
 _DEEPEST = 4
 _CUBE_SCRIPT = """\
@@ -66,6 +66,7 @@ class Gnubg:
 
     def __call__(self, boards: Boards, rolls: Rolls) -> Boards:
         """Its plays for cubeless money."""
+        boards, rolls = checked_turns(boards, rolls)
         return self._plays(boards, rolls, [None] * len(boards))
 
     def evaluate(self, boards: Boards) -> NDArray[np.float32]:

@@ -12,7 +12,7 @@ from bgai.engine.bearoff.build import find_bearoffs
 from bgai.errors import InputError
 from bgai.extras import needing
 from bgai.game import Situation
-from bgai.rules import BAR, OPPONENT_BAR, Boards, Rolls, flip, legal_plays
+from bgai.rules import BAR, OPPONENT_BAR, Boards, Rolls, checked_turns, flip, legal_plays
 
 _DEEPEST = 3
 
@@ -32,6 +32,7 @@ class Sage:
 
     def __call__(self, boards: Boards, rolls: Rolls) -> Boards:
         """Its plays for cubeless money."""
+        boards, rolls = checked_turns(boards, rolls)
         return self._plays(boards, rolls, [None] * len(boards))
 
     def plays(self, situations: Sequence[Situation]) -> Boards:

@@ -27,8 +27,7 @@ from bgai.game.position import board_bytes, stacked_boards
 from bgai.net.evaluator import EvaluatorLike, as_evaluator
 from bgai.net.outcomes import Outcomes
 from bgai.parallel.threads import thread_count
-from bgai.rules import Boards, Rolls, check_boards
-from bgai.rules.dice import as_rolls
+from bgai.rules import Boards, Rolls, checked_turns
 
 Item = TypeVar("Item")
 Equity = TypeVar("Equity", float, Floats)
@@ -75,11 +74,11 @@ class Adviser:
         self, boards: Boards, rolls: Rolls, plies: int | Effort = 0, situations: Sequence[Situation] | None = None
     ) -> Boards:
         """`best_plays` on arrays. With one situation for each board, play follows its cube and score."""
-        check_boards(boards)
+        boards, rolls = checked_turns(boards, rolls)
         situations = None if situations is None else listed(situations, Situation)
         if situations is not None and len(situations) != len(boards):
             raise InputError(f"{len(boards)} boards need as many situations, not {len(situations)}")
-        return self._best(boards, as_rolls(rolls, len(boards)), situations, Effort.of(plies))
+        return self._best(boards, rolls, situations, Effort.of(plies))
 
     def choose_plays(self, situations: Iterable[Situation], plies: int | Effort = 2) -> list[Play]:
         """The play that the bot makes in each situation, given its dice, cube and score."""

@@ -11,7 +11,7 @@ from bgai.errors import InputError
 from bgai.net.inputs.features import FEATURES, PLAIN
 from bgai.net.inputs.lanes import LANES, Lanes, traced
 from bgai.net.inputs.side import Side
-from bgai.rules.board import BAR, SLOTS, Boards, as_boards
+from bgai.rules.board import BAR, SLOTS, Boards, checked_boards
 from bgai.rules.compiler import bare_kernel
 from bgai.rules.simd import load, minimum, store
 
@@ -118,7 +118,10 @@ def encode(boards: Boards, inputs: Inputs = "features-1") -> NDArray[np.float32]
     `inputs` is a name or a list of names, each of an encoding or of an entry of `FEATURES`. A feature gives its values
     for the player on roll, then those for his opponent.
     """
-    boards = as_boards(boards)
+    return encode_unchecked(checked_boards(boards), inputs)
+
+
+def encode_unchecked(boards: Boards, inputs: Inputs) -> NDArray[np.float32]:
     lines = -(-len(boards) // 16) | 1  # a row length with many factors of two would thrash the cache
     out = np.empty((1, input_size(inputs), 16 * lines), np.float32)
     write_inputs(boards, input_names(inputs), out)

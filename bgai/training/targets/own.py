@@ -8,7 +8,7 @@ import torch
 
 from bgai.errors import InputError
 from bgai.net.architecture import OUTPUTS
-from bgai.rules import check_boards
+from bgai.rules import checked_boards
 from bgai.training.targets.lessons import Experience, LabelBatch, Lessons, step_count
 
 
@@ -26,7 +26,7 @@ def _checked(given: Any) -> LabelBatch:
     wanted = f"targets must return int8 boards of shape (N, 32) and their outcomes, of shape (N, {OUTPUTS})"
     try:
         boards, outcomes = given
-        check_boards(boards)
+        boards = checked_boards(boards)
         outcomes = np.asarray(outcomes, np.float32)
     except (TypeError, ValueError) as error:
         raise InputError(f"{wanted}: {error}") from error

@@ -266,7 +266,7 @@ def test_replay_keeps_the_newest_labels():
 
 def test_odd_starts_are_legal_positions():
     boards = odd_starts(np.random.default_rng(0), 2000)
-    rules.check_boards(boards)
+    rules.checked_boards(boards)
     assert 0 < rules.checkers_off(boards).any(axis=1).mean() < 0.2  # hit while bearing off
     assert 0 < boards[:, [rules.OPPONENT_BAR, rules.BAR]].any(axis=1).mean() < 0.2
     assert (boards[:, 18:].clip(min=0).sum(axis=1) >= 9).mean() > 0.05  # massive back games
