@@ -14,10 +14,9 @@ from sampling import played_decisions
 
 from bgai.arena import NetAgent
 from bgai.engine import race
-from bgai.engine.bearoff.build import HOME_POINTS
 from bgai.engine.choice import best_of
 from bgai.net import load_net
-from bgai.rules import CHECKERS, ROLL_COUNTS, ROLLS, distinct, flip, has_contact, legal_plays
+from bgai.rules import CHECKERS, HOME_POINTS, ROLL_COUNTS, ROLLS, distinct, flip, has_contact, legal_plays
 
 WIDTH, HIDDEN = 48, 48
 FRESH, KEPT, STEPS, BATCH = 1400, 24, 300, 192  # sides a round, rounds remembered, steps a round, sides a step

@@ -13,6 +13,7 @@ from bgai.errors import InputError
 from bgai.rules import (
     BAR,
     BOARD_SIZE,
+    HOME_POINTS,
     OPPONENT_BAR,
     ROLL_COUNTS,
     ROLL_INDEX,
@@ -28,7 +29,6 @@ MAX_DISTANCE = 24
 MAX_ROLLS = 1000
 MAX_PIPS = 1000
 MAX_RACES = 10_000_000
-HOME_POINTS = 6
 THROWS = 36
 
 _RACES_A_BATCH = 100_000

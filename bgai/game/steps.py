@@ -8,10 +8,9 @@ import operator
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from bgai.rules import BAR, OPPONENT_BAR
+from bgai.rules import BAR, HOME_POINTS, OPPONENT_BAR
 
 OFF = 0
-HOME = 6
 
 # The first 26 entries of a board, seen by the mover.
 Points = tuple[int, ...]
@@ -49,7 +48,7 @@ def step_refusal(points: Points, source: int, die: int) -> str | None:
     target = source - die
     if target > OFF:
         return f"point {target} is blocked" if points[target] < -1 else None
-    if max(points[HOME + 1 :]) > 0:
+    if max(points[HOME_POINTS + 1 :]) > 0:
         return "bearing off needs every checker in the home board"
     if target < OFF and max(points[source + 1 :]) > 0:
         return f"a {die} cannot bear off from point {source} while a checker stands on a higher point"

@@ -6,6 +6,7 @@ from bgai.rules.board import (
     BAR,
     BOARD_SIZE,
     CHECKERS,
+    HOME_POINTS,
     OPPONENT_BAR,
     START,
     Boards,

@@ -18,6 +18,7 @@ SLOTS = 26
 OPPONENT_BAR = 0
 BAR = 25
 CHECKERS = 15
+HOME_POINTS = 6
 
 START = np.zeros(BOARD_SIZE, np.int8)
 START[[24, 13, 8, 6]] = 2, 5, 3, 5

@@ -2,7 +2,8 @@ import numpy as np
 
 from bgai import Position
 from bgai.rules import START, checked_boards, checkers_off, results
-from bgai.training.learn.replay import LABEL, Replay
+from bgai.training.learn.replay import Replay, label_type
+from bgai.training.settings import Settings
 from bgai.training.starts import Pool, hard_starts, new_games, odd_starts
 
 
@@ -14,7 +15,8 @@ def test_odd_starts_are_running_games_and_some_have_checkers_off():
 
 
 def test_hard_starts_are_where_labels_and_net_differ_most():
-    rng, labels, replay = np.random.default_rng(1), np.zeros(4000, LABEL), Replay(4000)
+    label = label_type(Settings(games=1))
+    rng, labels, replay = np.random.default_rng(1), np.zeros(4000, label), Replay(4000, label)
     hard = Position.nackgammon().board
     labels["board"], labels["outcomes"][:, 0] = START, 0.52
     labels["board"][::10], labels["outcomes"][::10, 0] = hard, 0.4

@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from bgai.rules import BOARD_SIZE, CHECKERS, ROLL_COUNTS, ROLLS, Boards, legal_plays
+from bgai.rules import BOARD_SIZE, CHECKERS, HOME_POINTS, ROLL_COUNTS, ROLLS, Boards, legal_plays
 from bgai.rules.compiler import bare_kernel, kernel
 from bgai.rules.simd import maximum
 
-HOME_POINTS = 6
 SOLVED_CHECKERS = 6
 HOMES = comb(CHECKERS + HOME_POINTS, HOME_POINTS)
 SOLVED_HOMES = comb(SOLVED_CHECKERS + HOME_POINTS, HOME_POINTS)

@@ -15,10 +15,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bgai.engine.bearoff.build import FIRST_FULL_HOME, HOME_POINTS, SOLVED_HOMES, home_boards, successors_of
+from bgai.engine.bearoff.build import FIRST_FULL_HOME, SOLVED_HOMES, home_boards, successors_of
 from bgai.engine.cube.janowski import Indices, may_double
 from bgai.net.architecture import Float32s
-from bgai.rules import CHECKERS, ROLL_COUNTS, simd
+from bgai.rules import CHECKERS, HOME_POINTS, ROLL_COUNTS, simd
 from bgai.rules.compiler import bare_kernel, inlined
 
 _LANES = 16
