@@ -1,16 +1,23 @@
 """What bgai needs of the machine: folders, safe writes, text, and cores."""
 
+import errno
 import io
 import json
 import os
 import shutil
+import stat
+import sys
+import time
 import uuid
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
 import platformdirs
 
 PARTIAL_SUFFIX = ".partial"
+RETRY_PAUSES = (0.01, 0.03, 0.1, 0.3, 0.5, 1.0)  # seconds
 
 
 def data_folder() -> Path:
@@ -27,19 +34,49 @@ def available_cores() -> int:
     return os.cpu_count() or 1
 
 
-def write_atomically(path: Path, content: bytes | IO[bytes]) -> None:
-    """Replace `path` whole or not at all, even if the disk fills or the process is killed."""
-    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}{PARTIAL_SUFFIX}")
+def file_status(path: Path) -> os.stat_result | None:
+    """Of the plain file that a write to `path` would replace, if there is one. Anything else there is refused."""
     try:
-        with partial.open("wb") as file:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    if not stat.S_ISREG(status.st_mode):
+        kind = "a folder" if stat.S_ISDIR(status.st_mode) else "a device or a pipe"
+        raise OSError(errno.EEXIST, f"that is {kind}, not a file", str(path))
+    return status
+
+
+def write_atomically(path: Path, content: bytes | IO[bytes], last_check: Callable[[], None] = lambda: None) -> None:
+    """Replace the file at `path`, or behind a link there, whole or not at all, even if the disk fills or the process
+    is killed. It keeps its permissions. `last_check` may raise at the last moment, to leave the file as it is."""
+    target, old = Path(os.path.realpath(path)), file_status(path)
+    partial = target.with_name(f".{target.name[:40]}.{uuid.uuid4().hex[:8]}{PARTIAL_SUFFIX}")
+    try:
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if old else 0o666)) as file:
             shutil.copyfileobj(io.BytesIO(content) if isinstance(content, bytes) else content, file)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        if old and sys.platform != "win32":
+            with suppress(OSError):  # then it stays private, since the old mode was meant for another group
+                os.chown(partial, old.st_uid if os.geteuid() == 0 else -1, old.st_gid)
+                partial.chmod(stat.S_IMODE(old.st_mode))
+        _replace_patiently(partial, target, last_check)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
+
+
+def _replace_patiently(partial: Path, target: Path, last_check: Callable[[], None]) -> None:
+    """Windows refuses while another program has the file open, as a virus scanner does for a moment."""
+    for pause in RETRY_PAUSES:
+        with suppress(PermissionError):
+            last_check()
+            return os.replace(partial, target)
+        time.sleep(pause)
+    last_check()
+    os.replace(partial, target)
 
 
 def decode_text(content: bytes) -> str:
