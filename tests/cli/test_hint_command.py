@@ -63,6 +63,11 @@ def test_the_cube_before_the_roll(hint, text, double, take, words):
     assert words in hint(text).out.splitlines()[-1]
 
 
+@pytest.mark.parametrize(("board", "reply"), [("--B---", "raccoon"), ("----B-", "roll"), ("-----C", "pass")])
+def test_the_reply_to_a_beaver(hint, board, reply):
+    assert f"The double was beavered: {reply}" in hint(f"XGID={board}{'-' * 18}b-:0:0:1:B:0:0:2:0:10").out
+
+
 def test_an_unplayable_roll(hint):
     assert "1. no move" in hint("tm3AA0C2bcADQA", "--dice", "64").out
 

@@ -8,7 +8,7 @@ from rich.text import Text
 from bgai.cli.hint.studies import grid_text, play_text, points_lines, rolls_text
 from bgai.engine.bot import Bot, Chances, CubeDecision, RankedPlay
 from bgai.engine.effort import Effort
-from bgai.engine.search.judgements import Advice
+from bgai.engine.search.judgements import Advice, beaver_replies, best_reply
 from bgai.engine.study import by_score, cube_points, roll_map
 from bgai.engine.study.rolls import RollMap
 from bgai.engine.study.scores import ScoreGrid
@@ -97,6 +97,10 @@ def _cube_lines(situation: Situation, decision: CubeDecision, points: CubePoints
         Text(f"{'Doubler' if situation.doubled else 'On roll':<16}{_chances(decision.outcomes)}  {_depth(decision)}"),
         Text(f"{'':<16} Equity", "dim"),
     ]
+    if situation.beavered:
+        replies = beaver_replies(situation, decision.no_double)
+        lines += [Text(f"{reply.capitalize():<16}{_signed(equity):>7}") for reply, equity in replies.items()]
+        return [*lines, *reference, Text(f"The double was beavered: {best_reply(replies)}", "bold")]
     if not decision.available and not situation.doubled:
         lines.append(Text(f"{'Roll':<16}{_signed(decision.no_double):>7}"))
         return [*lines, *reference, Text(f"{decision.verdict}: {situation.cube_refusal}", "bold")]

@@ -8,7 +8,7 @@ from bgai.engine.cube.stakes import Stakes
 from bgai.engine.cube.table_files import TableChoice
 from bgai.engine.effort import Effort
 from bgai.engine.search.decided import certain_loss
-from bgai.engine.search.judgements import Chances, CubeDecision, RankedPlay
+from bgai.engine.search.judgements import Chances, CubeDecision, RankedPlay, beaver_replies, best_reply
 from bgai.errors import InputError
 from bgai.game import Action, Match, Situation
 from bgai.game.situation import LEVEL_NAMES
@@ -55,10 +55,8 @@ class Bot(Adviser):
         if now.dice:
             return Action("play", player, now.dice, self.choose_plays([now], plies)[0])
         if now.beavered:
-            equity = self.equity(now, plies)
-            if equity < -0.5 and "drop" in match.allowed:
-                return Action("drop", player)
-            return Action("raccoon" if equity > 0 and "raccoon" in match.allowed else "roll", player)
+            reply = best_reply(beaver_replies(now, self.equity(now, plies)))
+            return Action("drop" if reply == "pass" else reply, player)
         if may_resign and not _was_refused(match, player) and (level := self.resignation(now)):
             return Action("resign", player, value=level)
         return Action("double" if now.may_double and self.cube_actions([now], plies)[0].double else "roll", player)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from bgai.errors import InputError
 from bgai.estimates import finite
-from bgai.game import Play
+from bgai.game import Play, Situation
 
 OPTION_DIGITS = 5
 _ROUNDING = 1e-6
@@ -175,6 +175,16 @@ def _option(
     if by.games:
         option["games"], option["error"] = by.games, error
     return option
+
+
+def beaver_replies(situation: Situation, equity: float) -> dict[str, float]:
+    """What each reply is worth to a doubler who has been beavered, and who has `equity` if he rolls."""
+    raccoon = {"raccoon": 2 * equity} if situation.cube < situation.max_cube else {}
+    return {"roll": equity, **raccoon, "pass": -0.5}
+
+
+def best_reply(replies: dict[str, float]) -> str:
+    return max(replies, key=replies.__getitem__)
 
 
 def _depth(plies: int, games: int) -> str:
