@@ -10,7 +10,8 @@ from bgai.records import Weaknesses, add_verdicts, review_game, topics_of
 from bgai.records.identity import folded_name
 from bgai.records.report.wording import xg_verdict
 from bgai.records.review.reviewing import net_name
-from bgai.records.review.shapes import REVIEW_VERSION, StoredReview
+from bgai.records.review.shapes import REVIEW_VERSION, ReviewedDecision, StoredReview
+from bgai.records.review.totals import grade
 from bgai.web.play import tutor
 from bgai.web.refusals import Missing
 from bgai.web.storage.matches import HUMAN, Matches
@@ -31,10 +32,7 @@ class Reviews:
             review = self._judge(number, game)
             self._store.add_review(number, game, review)
         add_verdicts(review, self._store.match(number)["details"].get("verdicts", []))
-        decisions = [
-            tutor.illustrated(self._bot, decision) | {"xg_verdict": xg_verdict(decision)}
-            for decision in review["decisions"]
-        ]
+        decisions = [tutor.illustrated(self._bot, decision) | _xg_view(decision) for decision in review["decisions"]]
         players, games = self._matches.totals(number)
         return {**review, "decisions": decisions, "match_players": players, "games_reviewed": len(games)}
 
@@ -66,6 +64,11 @@ class Reviews:
                 raise InputError(f"game {game} is still being played")
             review = review_game(self._bot, saved.match, game - 1, tutor.PLIES)
         return {**review, "version": REVIEW_VERSION, "net": net_name(self._bot), "plies": tutor.PLIES}
+
+
+def _xg_view(decision: ReviewedDecision) -> Json:
+    xg_grade = grade(decision["xg"]["error"]) if "xg" in decision else None
+    return {"xg_verdict": xg_verdict(decision), "xg_grade": xg_grade}
 
 
 def _seat(entry: Json, wanted: set[str]) -> int | None:

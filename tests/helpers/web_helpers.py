@@ -216,6 +216,8 @@ class Player:
 OPENING_31 = xgid(START, START, (3, 1))
 LAST_ROLL = xgid({1: 2}, {1: 2}, (2, 1), length=1)
 A_CLEAR_PASS = xgid({6: 5, 5: 5, 4: 4}, {3: 2, 2: 2, 1: 2}, on_roll=0, doubled=True)
+# The human has doubled and been beavered, and wins 26 rolls of 36.
+A_CLEAR_RACCOON = xgid({2: 2}, {1: 2}, beavers=True, beavered=True, cube=4, cube_owner=0)
 SHORT_MATCH = """\
  3 point match
 

@@ -26,6 +26,12 @@ def test_a_hit_and_the_shots_that_it_leaves():
     )
 
 
+def test_a_count_of_shots_says_so_if_it_leaves_out_those_at_back_checkers():
+    assert "Your play leaves 17 shots in 36 outside the opponent's home board; the best play leaves none." in reasons(
+        {9: 3, 8: 2, 10: 3, 22: 1}, {24: 1, 6: 2}, (2, 1), "10/8 9/8", "10/7"
+    )
+
+
 def test_splitting_the_back_checkers_leaves_no_shots():
     assert reasons(START, START, (3, 1), "8/5 6/5", "24/23 24/21") == [
         "The best play makes the 5-point.",

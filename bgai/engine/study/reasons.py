@@ -97,12 +97,20 @@ def _shots_for(shooter: Position) -> int:
     return shots(board).any_blot.ways if (board[1:] == -1).any() else 0
 
 
+def _where_counted(whose: str, *shooters: Position) -> str:
+    """Words to follow a number of shots, if it leaves any out."""
+    left_out = any(shots(shooter.board).any_blot.ways > _shots_for(shooter) for shooter in shooters)
+    return f" outside {whose} home board" if left_out else ""
+
+
 def _shots(better: Candidate, worse: Candidate) -> Iterator[str]:
     fewer, more = (_shots_for(candidate.play.after) for candidate in (better, worse))
+    where = _where_counted("the opponent's", better.play.after, worse.play.after)
     if fewer < more:
-        yield f"{worse.name} leaves {counted(more, 'shot')} in 36; {better.name} leaves {fewer or 'none'}."
+        yield f"{worse.name} leaves {counted(more, 'shot')} in 36{where}; {better.name} leaves {fewer or 'none'}."
     elif fewer > more:
-        yield f"{better.name} is worth its risk: it leaves {counted(fewer, 'shot')} in 36, against {more or 'none'}."
+        risk = f"it leaves {counted(fewer, 'shot')} in 36{where}"
+        yield f"{better.name} is worth its risk: {risk}, against {more or 'none'}."
 
 
 def _back_checkers(better: Candidate, worse: Candidate) -> Iterator[str]:
@@ -121,7 +129,7 @@ def _race(better: Candidate, worse: Candidate) -> Iterator[str]:
 
 def _standing(mine: int, theirs: int) -> str:
     if mine == theirs:
-        return f"level at {mine} pips"
+        return f"level at {counted(mine, 'pip')}"
     return f"{counted(abs(mine - theirs), 'pip')} {'ahead' if mine < theirs else 'behind'} ({mine} to {theirs})"
 
 
@@ -166,9 +174,12 @@ def cube_reasons(bot: Bot, situation: Situation, cube: Mapping[str, Any], chance
             f"You win a backgammon in {chances.win_backgammon:.1%}, and lose one in {chances.lose_backgammon:.1%}."
         )
     if hits := _shots_for(position):
-        sentences.append(f"{'The opponent has' if answering else 'You have'} {counted(hits, 'shot')} in 36.")
+        shooter, whose = ("The opponent has", "his") if answering else ("You have", "your")
+        sentences.append(f"{shooter} {counted(hits, 'shot')} in 36{_where_counted(whose, position)}.")
     if answering:
         sentences.append(_answer_stakes(bot, situation, cube))
+    elif situation.beavered:
+        sentences.append(_beavered_stakes(situation, cube))
     elif situation.may_double:
         sentences.append(_double_stakes(situation, cube))
     else:
@@ -184,6 +195,13 @@ def _answer_stakes(bot: Bot, situation: Situation, cube: Mapping[str, Any]) -> s
     taking = f"a take {'loses' if cost > 0 else 'wins'} {abs(cost):.2f} on average"
     beavering = f", and a beaver wins {-2 * cost:.2f}" if _is_beaver(situation, cube) else ""
     return f"A pass loses {counted(situation.cube, 'point')} for certain; {taking}{beavering}."
+
+
+def _beavered_stakes(situation: Situation, cube: Mapping[str, Any]) -> str:
+    gain = cube["no_double"] * situation.cube
+    rolling = f"playing on {'wins' if gain > 0 else 'loses'} {abs(gain):.2f} on average"
+    raccoon = ", and twice that after a raccoon" if "raccoon" in cube["replies"] else ""
+    return f"A pass loses {counted(situation.cube // 2, 'point')} for certain; {rolling}{raccoon}."
 
 
 def _is_beaver(situation: Situation, cube: Mapping[str, Any]) -> bool:

@@ -71,7 +71,7 @@ def _position_routes(router: APIRouter, nets: Nets, searches: Gate) -> None:
 
     @router.post("/position")
     def read_position(place: Place) -> Response:
-        view = position_view(place.situation())
+        view = position_view(place.as_given())
         return JSONResponse(view | {"note": id_note(place.position) if place.position else None})
 
     @router.post("/play")

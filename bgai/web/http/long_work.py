@@ -44,7 +44,7 @@ def rolling(bot: Bot, wish: RolloutWish) -> Updates:
             yield tutor.advice(bot, situation, answer, len(rollout.lines), made) | depth
 
 
-def _made(question: Judged) -> tuple[tutor.Made | None, list[Play]]:
+def _made(question: Judged) -> tuple[tutor.Choice | None, list[Play]]:
     situation = question.situation()
     tutor.check_running(situation)
     made = None if question.made is None else tutor.read_choice(situation, question.made)

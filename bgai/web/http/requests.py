@@ -120,7 +120,27 @@ class Setup(Body):
         board = [-theirs[BAR], *(mine[point] - theirs[BAR - point] for point in range(1, BAR)), mine[BAR]]
         same = self.model_dump(exclude={"checkers", "turn", "has_cube", "max_cube"})
         limit = 1 if not self.has_cube else self.max_cube if self.max_cube > 1 else DEFAULT_MAX_CUBE
-        return Situation(Position.from_board(board), on_roll=self.turn, max_cube=limit, **same)
+        situation = Situation(Position.from_board(board), on_roll=self.turn, max_cube=limit, **same)
+        if problem := _cube_problem(situation):
+            raise PositionError(problem)
+        return situation
+
+
+def _cube_problem(now: Situation) -> str | None:
+    """Why no game could have this cube. A `Situation` takes it all the same, since other programs write such IDs."""
+    if now.cube > now.max_cube:
+        return f"the cube cannot be past its limit of {now.max_cube}"
+    if now.cube == 1 and now.cube_owner is not None:
+        return "a cube at 1 has no owner: centre it, or raise it"
+    if now.cube > 1 and now.crawford:
+        return "in the Crawford game the cube stays at 1, with no owner"
+    if now.cube > 1 and now.cube_owner is None and now.length:  # for money, automatic doubles leave it centred
+        return "in a match, a cube above 1 has an owner"
+    if now.beavered and now.cube_owner != 1 - now.on_roll:
+        return "after a beaver the cube belongs to the player who is not on roll"
+    if now.doubled and (refusal := now.replace(doubled=False).cube_rule_refusal):
+        return f"no double can be on offer: {refusal}"
+    return None
 
 
 class Place(Body):
@@ -136,9 +156,13 @@ class Place(Body):
             raise ValueError("must give either position or setup")
         return self
 
-    def situation(self) -> Situation:
+    def as_given(self) -> Situation:
         situation = self.setup.situation() if self.setup else Situation.from_id(self.position or "")
         return situation.replace(dice=self.dice) if self.dice else situation
+
+    def situation(self) -> Situation:
+        """Advice is about playing on, so it is for whoever would decide if no resignation were on offer."""
+        return self.as_given().replace(resignation=0, resigner=None)
 
 
 class Question(Place):

@@ -79,7 +79,10 @@ class Nets:
             with self._lock:
                 return self._load(path, path.stat().st_mtime_ns)
         except (KeyError, FileNotFoundError):
-            raise Missing(f"{key!r} is not among the checkpoints of the runs that this server was given") from None
+            raise Missing(
+                f"{key!r} is not among the checkpoints of the runs that this server was given: "
+                "restart it with `bgai serve --runs DIR`, where DIR is that run or its parent folder"
+            ) from None
 
     def _checkpoints(self) -> dict[str, Path]:
         found: dict[str, Path] = {}

@@ -6,7 +6,6 @@ import numpy as np
 
 from bgai.engine.bot import Bot
 from bgai.game import Action, ActionError, Match, Position, Rules, Situation
-from bgai.records.review.judging import choice_made
 from bgai.web.http.requests import Move, NewMatch
 from bgai.web.http.views import event_view
 from bgai.web.play import dice, tutor
@@ -57,7 +56,7 @@ class Referee:
             known = 0 if saved.phase == "opening" else len(games[-1].actions)
             if move.action != "continue":
                 action = _action(now, move)
-                made = choice_made(now, action)
+                made = tutor.choice_in(now, action)
                 if move.tutor and made and (stopped := tutor.objection(self._nets.default, now, made, move.tutor)):
                     return {"stopped": stopped}
                 _apply(saved, action)

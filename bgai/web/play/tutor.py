@@ -1,20 +1,24 @@
 """Advice: what the engine thinks of a position or of a decision, with plays to draw and reasons to read."""
 
+from typing import Literal, cast
+
 from bgai.engine.bot import Bot, Chances, CubeDecision, RankedPlay
-from bgai.engine.search.judgements import Advice
+from bgai.engine.search.judgements import Advice, beaver_replies, best_reply
 from bgai.engine.study import cube_points
 from bgai.engine.study.reasons import Candidate, cube_reasons, play_reasons
 from bgai.errors import InputError
-from bgai.game import Situation
+from bgai.game import Action, Situation
 from bgai.records import judge
-from bgai.records.review.judging import Made
-from bgai.records.review.shapes import CUBE_ACTIONS, CubeChoice, Decision
+from bgai.records.review.judging import Made, choice_made
+from bgai.records.review.shapes import CUBE_ACTIONS, Decision
 from bgai.records.review.totals import grade
 from bgai.web.http.views import position_view, steps_view
 from bgai.web.storage.store import Json
 
+Choice = Made | Literal["roll", "raccoon"]  # those two, and "pass", are the replies to a beaver
+
 PLIES = 2  # of the tutor, reviews and drills
-CUBE_CHOICES: dict[str, CubeChoice] = {
+CUBE_CHOICES: dict[str, Choice] = {
     "no double": "no_double",
     "no redouble": "no_double",
     "double": "double",
@@ -22,7 +26,10 @@ CUBE_CHOICES: dict[str, CubeChoice] = {
     "take": "take",
     "pass": "pass",
     "beaver": "beaver",
+    "roll": "roll",
+    "raccoon": "raccoon",
 }
+_REPLY_OF: dict[str, Choice] = {"roll": "roll", "raccoon": "raccoon", "drop": "pass"}  # by the kind of action
 
 
 def check_running(situation: Situation) -> None:
@@ -37,12 +44,12 @@ def analysis(bot: Bot, situation: Situation, plies: int, most: int) -> Json:
     return advice(bot, situation, answer, most) | {"plies": plies}
 
 
-def advice(bot: Bot, situation: Situation, answer: Advice, most: int, made: Made | None = None) -> Json:
+def advice(bot: Bot, situation: Situation, answer: Advice, most: int, made: Choice | None = None) -> Json:
     """The bot's answer as the API shows it. What was `made`, if anything, is judged by it."""
     shown: Json = {"position": position_view(situation), "options": [], "cube": None}
     if isinstance(answer, CubeDecision):
         shown |= _cube(bot, situation, answer)
-        error = answer.loss_of(CUBE_ACTIONS[made]) if isinstance(made, str) else None
+        error = _cube_loss(situation, answer, made) if isinstance(made, str) else None
     else:
         shown |= _plays(answer, most, made)
         error = next((each.loss for each in answer if each.play == made), None)
@@ -52,7 +59,7 @@ def advice(bot: Bot, situation: Situation, answer: Advice, most: int, made: Made
     return shown
 
 
-def _plays(ranked: list[RankedPlay], most: int, made: Made | None) -> Json:
+def _plays(ranked: list[RankedPlay], most: int, made: Choice | None) -> Json:
     options = [
         each.to_dict()
         | {"label": str(each.play), "steps": steps_view(each.play), "outcomes": each.outcomes}
@@ -68,6 +75,9 @@ def _plays(ranked: list[RankedPlay], most: int, made: Made | None) -> Json:
 
 def _cube(bot: Bot, situation: Situation, decision: CubeDecision) -> Json:
     cube = decision.to_dict()
+    if situation.beavered:
+        replies = beaver_replies(situation, decision.no_double)
+        cube |= {"replies": replies, "verdict": best_reply(replies).capitalize()}
     chances = decision.outcomes.inverted() if situation.doubled else decision.outcomes
     return {
         "cube": cube,
@@ -77,28 +87,51 @@ def _cube(bot: Bot, situation: Situation, decision: CubeDecision) -> Json:
     }
 
 
-def read_choice(situation: Situation, text: str) -> Made:
+def _cube_loss(situation: Situation, decision: CubeDecision, made: str) -> float:
+    if not situation.beavered:
+        return decision.loss_of(CUBE_ACTIONS[made])
+    replies = beaver_replies(situation, decision.no_double)
+    return max(replies.values()) - replies[made]
+
+
+def choice_in(situation: Situation, action: Action) -> Choice | None:
+    """What there is to judge in an action."""
+    return _REPLY_OF.get(action.kind) if situation.beavered else choice_made(situation, action)
+
+
+def read_choice(situation: Situation, text: str) -> Choice:
     """A play in any notation, or a cube action in words."""
     check_running(situation)
     if situation.dice:
         return situation.position.parse_play(text, situation.dice)
-    if not (situation.doubled or situation.may_double):
-        raise InputError(f"there is nothing to decide: {situation.cube_refusal}")
-    answers = ["take", "pass", *["beaver"] * situation.beavers] if situation.doubled else ["no_double", "double"]
+    answers = _cube_choices(situation)
     choice = CUBE_CHOICES.get(text.strip().lower())
     if choice is None or choice not in answers:
         raise InputError(f"the choice here is one of: {', '.join(answers).replace('_', ' ')}")
     return choice
 
 
-def judgement(bot: Bot, situation: Situation, made: Made) -> Json:
-    return illustrated(bot, judge(bot, situation, made, PLIES))
+def _cube_choices(situation: Situation) -> list[str]:
+    if situation.beavered:
+        return list(beaver_replies(situation, 0))
+    if situation.doubled:
+        return ["take", "pass", *["beaver"] * situation.beavers]
+    if not situation.may_double:
+        raise InputError(f"there is nothing to decide: {situation.cube_refusal}")
+    return ["no_double", "double"]
 
 
-def objection(bot: Bot, situation: Situation, made: Made, threshold: float) -> Json | None:
+def judgement(bot: Bot, situation: Situation, made: Choice, subject: str = "the play made") -> Json:
+    if situation.beavered:
+        judged = advice(bot, situation, bot.cube_decision(situation, PLIES), 0, made)
+        return judged | {"xgid": situation.xgid, "best": judged["cube"]["verdict"]}
+    return illustrated(bot, judge(bot, situation, cast(Made, made), PLIES), subject)
+
+
+def objection(bot: Bot, situation: Situation, made: Choice, threshold: float) -> Json | None:
     """The judgement of a decision that costs `threshold` or more."""
-    decision = judge(bot, situation, made, PLIES)
-    return illustrated(bot, decision, "your play") if decision["error"] >= threshold else None
+    judged = judgement(bot, situation, made, "your play")
+    return judged if judged["error"] >= threshold else None
 
 
 def illustrated(bot: Bot, decision: Decision, subject: str = "the play made") -> Json:

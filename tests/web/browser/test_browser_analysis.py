@@ -16,6 +16,9 @@ from bgai.web.http import api
 
 RACE = xgid({6: 3, 5: 3, 4: 2, 9: 1}, {6: 3, 5: 3, 4: 3, 8: 1}, (2, 1))
 LAST_ROLL_CUBE = xgid({2: 2}, {1: 2})  # 26 rolls of 36 win
+# From now on no request is answered, and each ends only when it is given up.
+HOLD_REQUESTS = """() => void (window.fetch = (_, { signal }) =>
+    new Promise((_, reject) => signal.addEventListener("abort", () => reject(signal.reason))))"""
 
 
 def test_a_rollout_shows_its_progress_holds_up_no_match_and_stops(player, site, monkeypatch):
@@ -50,6 +53,20 @@ def test_a_rollout_shows_its_progress_holds_up_no_match_and_stops(player, site, 
     assert ended.wait(60)
 
 
+def test_work_that_is_stopped_before_any_result_does_not_claim_the_table_on_show(player):
+    page, level = player.page, player.page.get_by_label("Level")
+    player.visit(f"analyse/{RACE}")
+    level.select_option("instant")
+    expect(page.get_by_text("At 0-ply.")).to_be_visible()
+    page.evaluate(HOLD_REQUESTS)
+    for start in (lambda: player.push("Roll out"), lambda: level.select_option("deep")):
+        start()
+        player.push("Stop")
+        words = "Stopped before its first result. Below is the earlier analysis. At 0-ply."
+        expect(page.get_by_text(words)).to_be_visible()
+        expect(level).to_have_value("instant")
+
+
 def test_the_grid_the_map_and_the_take_point(player):
     page = player.page
     player.visit(f"analyse/{LAST_ROLL_CUBE}")
@@ -70,7 +87,10 @@ def test_a_review_has_xgs_verdict_and_judges_again_at_another_level(player, site
     now, slip = [pair for pair in match.games[0].walk() if pair[1].play][1]
     best = now.position.parse_play("8/4 6/4", now.dice)
     plain, judged = play_record(now, slip.play.after), play_record(now, slip.play.after, best=best, error=-0.321)
-    xg = archive(b"".join(judged if record == plain else record for record in match_records(match)))
+    first, sound = next(pair for pair in match.games[0].walk() if pair[1].play)
+    disputed = play_record(first, sound.play.after, best=first.position.parse_play("13/9", (3, 1)), error=-0.07)
+    verdicts = {plain: judged, play_record(first, sound.play.after): disputed}
+    xg = archive(b"".join(verdicts.get(record, record) for record in match_records(match)))
     site.upload(TWO_GAMES)
     player.visit("")
     page.set_input_files("[type=file] >> nth=0", {"name": "twin.xg", "mimeType": "text/plain", "buffer": xg})
@@ -82,6 +102,11 @@ def test_a_review_has_xgs_verdict_and_judges_again_at_another_level(player, site
     expect(page.get_by_text("At 0-ply.")).to_be_visible()
     expect(page.locator(".judgement")).to_contain_text("6/4 6/2 costs")
     expect(page.locator(".options .made")).to_contain_text("6/4 6/2")
+    page.keyboard.press("p")  # to a play that is a mistake for XG alone
+    expect(page.locator(".xg")).to_contain_text("costs 0.070. Better: 13/9")
+    expect(page.locator(".sheet [aria-current]")).to_have_text("318/5 6/5 (XG ?)")
+    player.push("Swap sides")
+    expect(page.get_by_label("Mistakes that only XG finds: Ann").get_by_role("link")).to_contain_text("Best: 13/9")
 
     now = Situation.from_id(OPENING_31)
     records = header(Rules(), ("", "")), game_header(now), play_record(now, best=now.position.parse_play("8/4", (3, 1)))
@@ -103,14 +128,20 @@ def test_my_game_leads_from_a_weakness_to_its_positions_and_drills(player, site)
     pr = 500 * sum(each["error"] for each in players) / sum(each["decisions"] for each in players)
     expect(page.locator(".verdict")).to_contain_text(f"PR {pr:.1f}")
     player.push("Wrong pass")
-    page.get_by_label("The cube").get_by_role("link").first.click()
+    mistake = page.get_by_label("The cube").get_by_role("link").first
+    mistake.scroll_into_view_if_needed()
+    scrolled = page.evaluate("scrollY")
+    mistake.click()
     expect(player.status).to_have_text(re.compile("bob: Pass", re.I))
     page.go_back()
+    expect(player.button("Wrong pass")).to_have_attribute("aria-expanded", "true")
+    assert page.evaluate("scrollY") == scrolled > 0
     player.push("Drill wrong pass")
     expect(player.status).to_have_text("You are doubled to 2.")
 
 
-def test_the_list_of_nets_follows_a_run(player, runs_folder, request):
+def test_the_list_of_nets_follows_a_run_and_a_match_says_how_to_get_its_net_back(new_player, runs_folder, request):
+    player = new_player(refusals=[404])
     run, net = runs_folder / "growing", random_net()
     request.addfinalizer(lambda: shutil.rmtree(run))
     player.visit("")
@@ -122,3 +153,8 @@ def test_the_list_of_nets_follows_a_run(player, runs_folder, request):
     (run / "latest.safetensors").write_bytes(checkpoint_bytes(net.architecture, net.weights, info))
     player.page.select_option("[name=checkpoint]", label="growing: latest (1,500 games, PR 9.5)")
     expect(player.page.locator(".strength")).to_contain_text("PR 9.5 (8.5 to 10.5)")
+    player.push("Start the match")
+    expect(player.button("Start")).to_be_visible()
+    (run / "latest.safetensors").unlink()
+    player.push("Start")
+    expect(player.page.locator(".toast.error")).to_contain_text("restart it with `bgai serve --runs DIR`")

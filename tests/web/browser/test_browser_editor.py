@@ -71,6 +71,51 @@ def test_a_set_up_survives_done_show_a_reload_and_back(player):
     player.expect_checkers(24, "2 white")
 
 
+def test_discard_gives_up_the_edits_after_a_reload_and_after_back(player):
+    page = player.page
+
+    def discard():
+        player.expect_checkers(6, "4 white")
+        player.push("Discard")
+        player.expect_checkers(6, "5 white")
+        expect(player.button("Set up by hand")).to_be_visible()
+        expect_address(player, OPENING_31)
+
+    edit(player)
+    player.place(6).press("4")
+    expect_address(player, xgid(START | {6: 4}, START, (3, 1)))
+    page.reload()
+    discard()
+    page.go_forward()  # in case that was a slip
+    player.expect_checkers(6, "4 white")
+    page.get_by_role("link", name="Drills").click()
+    expect(page.get_by_text("No drills yet")).to_be_visible()
+    page.go_back()
+    discard()
+    page.reload()
+    player.expect_checkers(6, "5 white")
+
+
+def test_the_editor_refuses_a_cube_that_no_game_can_have(player):
+    page, problem = player.page, player.page.locator(".problem")
+    edit(player, xgid({2: 2}, {1: 2}, length=5, score=(4, 0)))
+    page.select_option("[name=owner]", "1")
+    expect(problem).to_contain_text("a cube at 1 has no owner")
+    page.select_option("[name=cube]", "2")
+    expect(problem).to_be_hidden()
+    page.get_by_label("Crawford game").check()
+    expect(problem).to_contain_text("in the Crawford game the cube stays at 1")
+    page.get_by_label("Crawford game").uncheck()
+    page.select_option("[name=owner]", "")
+    expect(problem).to_contain_text("a cube above 1 has an owner")
+    page.select_option("[name=cube]", "none")
+    expect(problem).to_be_hidden()
+    page.select_option("[name=dice]", "doubled")
+    expect(problem).to_contain_text("played without the cube")
+    player.push("Done")
+    expect(page.locator(".toast")).to_contain_text("This set-up is impossible")
+
+
 def test_the_editor_changes_only_what_was_asked_and_says_what_it_cannot(player):
     page = player.page
     rules = {"cube": 2, "max_cube": 8, "beavers": True}
@@ -122,3 +167,12 @@ def test_playing_on_as_the_top_player_keeps_his_colour_score_and_cube(player):
     player.expect_checkers(4, "3 black")
     expect(player.page.locator(".seat").last).to_contain_text("score 3")
     expect(player.page.locator(".seat").last).to_contain_text("owns the cube at 2")
+    player.page.get_by_label("Game 1").get_by_role("link", name="Analyse").click()
+    expect(player.status).to_have_text("Black to play 2-1.")
+    expect_address(player, position)
+
+    player.site.act(player.site.step(player.site.get("matches/1")), "end")
+    player.visit("review/1")
+    decision = player.page.get_by_label("Decision", exact=True)
+    for name, page in (("Analyse", "analyse"), ("Play on from here", "home")):
+        expect(decision.get_by_role("link", name=name)).to_have_attribute("href", f"#/{page}/{position}")

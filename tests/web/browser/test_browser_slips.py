@@ -149,7 +149,7 @@ def test_a_shortcut_is_not_taken_by_the_menu_that_has_the_focus(new_player):
     expect(menu).to_have_value("0.12")
 
 
-def test_a_hint_keeps_the_checkers_that_were_moved(player):
+def test_a_hint_and_a_declined_resignation_keep_the_checkers_that_were_moved(player):
     player.sit_down(position=OPENING_31)
     player.click(24, 21)
     player.push("Hint")
@@ -160,6 +160,13 @@ def test_a_hint_keeps_the_checkers_that_were_moved(player):
     player.expect_checkers(24, "2 white")
     player.push("Back to my play")
     player.expect_checkers(21, "1 white")
+
+    player.sit_down(position=xgid({14: 2, 13: 13}, {1: 2}, (3, 1)))  # a certain gammon
+    player.click(13, 10)
+    player.push("Resign")
+    player.press("Single game, 1 point")
+    expect(player.page.locator(".toast")).to_contain_text("declines")
+    player.expect_checkers(10, "1 white")
 
 
 @pytest.mark.parametrize(

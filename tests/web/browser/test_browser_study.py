@@ -1,9 +1,12 @@
 """Analysing, reviewing and drilling on the page, in a real browser."""
 
+import threading
+
 from playwright.sync_api import expect
-from web_helpers import A_CLEAR_PASS, LAST_ROLL, SHORT_MATCH, START, xgid
+from web_helpers import A_CLEAR_PASS, LAST_ROLL, SHORT_MATCH, START, TWO_GAMES, xgid
 
 from bgai.game import Situation
+from bgai.web.reviews import Reviews
 
 MARKUP = "<script>alert(1)</script>"
 
@@ -82,6 +85,54 @@ def test_a_dropped_file_is_stepped_through_and_drilled(player):
     player.push("Delete")
     player.push("Delete for good")
     expect(page.get_by_text("No matches yet.")).to_be_visible()
+
+
+def test_the_name_that_my_game_ticks_has_all_its_mistakes_saved_as_drills(player, site, monkeypatch):
+    site.upload(TWO_GAMES)
+    site.upload(SHORT_MATCH.replace(MARKUP, "Ann".ljust(len(MARKUP))))
+    page, release, judge = player.page, threading.Event(), Reviews._judge
+
+    def judge_second_games_late(reviews, number, game):
+        assert game == 1 or release.wait(120)
+        return judge(reviews, number, game)
+
+    monkeypatch.setattr(Reviews, "_judge", judge_second_games_late)
+    player.visit("review/1")
+    expect(page.get_by_text("So far: 1 of 2 games are judged.")).to_be_visible()
+    player.push("Save mistakes as drills")
+    expect(page.locator(".toast")).to_contain_text("once every game is judged")
+    player.visit("weaknesses")
+    expect(page.get_by_label("Ann (2)")).to_be_checked()
+    release.set()
+    expect(page.locator(".toast")).to_have_text("Saved 3 new drills.")
+    assert {drill["made"] for drill in site.get("drills")["drills"]} == {"8/2 5/4", "Double", "24/22 6/2"}
+
+
+def test_drills_are_listed_practised_as_a_set_that_back_resumes_and_forgotten_together(player, site):
+    for checkers in range(2, 6):
+        site.post("drills", position=xgid({2: checkers}, {1: 2}), made="No double", error=checkers / 10)
+    page = player.page
+    player.visit("drills")
+    page.get_by_role("link", name="All drills").click()
+    expect(page.locator(".saved small")).to_have_text([f"Cost 0.{tenths}00 · due now" for tenths in (5, 4, 3, 2)])
+    for cost in ("0.500", "0.400"):
+        page.get_by_label(cost).check()
+    player.push("Practise")
+    expect(page.get_by_text("2 to practise")).to_contain_text("0.500")
+    player.push("No double")
+    page.locator("aside").get_by_role("link", name="Analyse").click()
+    expect(player.status).to_have_text("White on roll.")
+    page.go_back()
+    expect(page.get_by_text("1 to practise")).to_contain_text("0.400")
+
+    page.get_by_role("link", name="All drills").click()
+    page.get_by_label("All", exact=True).check()
+    page.get_by_label("0.300").uncheck()
+    player.push("Forget")
+    expect(page.get_by_role("dialog")).to_contain_text("Forget 3 drills?")
+    player.push("Forget for good")
+    expect(page.locator(".saved small")).to_have_text(["Cost 0.300 · due now"])
+    assert [drill["error"] for drill in site.get("drills")["drills"]] == [0.3]
 
 
 def test_a_cube_drill_is_answered_by_key(player, site):

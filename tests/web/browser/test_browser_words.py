@@ -3,7 +3,7 @@
 import re
 
 from playwright.sync_api import expect
-from web_helpers import A_CLEAR_PASS, OPENING_31, SHORT_MATCH, START, TWO_GAMES, chromium_only, xgid
+from web_helpers import A_CLEAR_PASS, A_CLEAR_RACCOON, OPENING_31, SHORT_MATCH, START, TWO_GAMES, chromium_only, xgid
 
 from bgai.web.reviews import Reviews
 
@@ -46,6 +46,43 @@ def test_the_tutor_names_a_beaver_a_backgammon_and_the_play_that_goes_ahead(new_
     assert player.plays == ["20/15 19/18"]
 
 
+def test_hint_tutor_and_drills_know_what_to_do_after_a_beaver(new_player):
+    player = new_player({"tutor": 0.06})
+    page = player.page
+    player.sit_down(position=A_CLEAR_RACCOON)
+    player.push("Hint")
+    expect(page.locator(".verdict")).to_have_text("Raccoon")
+    expect(page.locator(".options tbody tr")).to_have_text(["Roll+0.444−0.444", "Raccoon+0.889", "Pass−0.500−1.389"])
+    player.push("Roll")
+    expect(player.status).to_have_text("The tutor stops you: that costs 0.444.")
+    player.push("Save as a drill")
+    expect(page.locator(".toast")).to_have_text("Saved as a drill.")
+    player.push("Try again")
+    player.press("Raccoon")
+    assert player.plays == ["Raccoons to 8"]
+    player.visit("drills")
+    expect(player.status).to_have_text("You are beavered to 4.")
+    page.keyboard.press("r")
+    expect(player.status).to_have_text("Right.")
+
+    player.sit_down(position=xgid({4: 2}, {1: 2}, beavers=True, beavered=True, cube=4, cube_owner=0))  # 11 rolls win
+    player.push("Raccoon")
+    expect(player.status).to_have_text("The tutor stops you: that costs 0.389.")
+
+
+def test_a_resignation_on_offer_leaves_each_player_his_own_chances_and_one_pip_is_one(player):
+    page = player.page
+    player.visit("analyse/27YBAKBtGwAAAA:cEEAAAAAAAAE")
+    expect(page.get_by_label("Position", exact=True)).to_contain_text("White offers to resign a gammon.")
+    expect(player.status).to_have_text("White on roll.")
+    expect(page.locator(".options th").first).to_have_text("For White")
+    expect(page.get_by_text("As White sees it")).to_be_visible()
+
+    player.visit(f"analyse/{xgid({1: 1}, {1: 1})}")
+    expect(page.locator(".seat").last).to_contain_text("1 pip14 off")
+    expect(page.locator(".reasons")).to_contain_text("level at 1 pip,")
+
+
 def test_a_review_says_whose_chances_and_follows_one_player(player, site):
     page = player.page
     player.visit(f"review/{site.upload(TWO_GAMES)['id']}")
@@ -75,11 +112,19 @@ def test_the_history_counts_each_match_and_player_once_by_the_date_of_play(new_p
         patch.setattr(Reviews, "_judge", lambda *_: site.store.match(404))  # so that the first stays half reviewed
         player.visit("history")
         expect(page.locator(".matches tbody tr")).to_have_count(2)
-        expect(page.locator(".matches tbody tr").last).to_contain_text("so far: 1 of 2 games")
+        expect(page.locator(".matches tbody tr").first).to_contain_text("so far: 1 of 2 games")
         expect(page.locator(".chart")).to_have_count(0)
     page.reload()
     expect(page.locator(".chart .dot")).to_have_text([re.compile("2019"), re.compile("2024")])
+    expect(page.locator(".chart .date")).to_have_text(["Jan 2, 2019", "May 11, 2024"])
+    expect(page.locator(".matches td:first-child small")).to_contain_text(["2024", "2019"])
     expect(page.get_by_label("Player").locator("option")).to_have_count(2)
+    for name, other in (("Ann", "Bob"), ("Bob", "Ann")):
+        player.visit("weaknesses")
+        page.get_by_label(re.compile(f"^{name} ", re.I)).check()
+        page.get_by_label(re.compile(f"^{other} ", re.I)).uncheck()
+        player.visit("history")
+        expect(page.get_by_label("Player")).to_have_value(name.lower())
 
 
 def test_each_file_that_is_not_read_whole_is_named(new_player):
@@ -113,12 +158,18 @@ def test_a_dropped_folder_is_read(player, tmp_path):
     expect(player.page.locator(".matches tbody tr")).to_have_count(2)
 
 
-def test_the_home_page_offers_nackgammon_and_lists_the_match_last_played_first(player, site):
+def test_the_home_page_offers_nackgammon_keeps_the_rules_and_lists_the_match_last_played_first(player, site):
     older = site.start(position=OPENING_31, level="beginner")
     site.start(position=OPENING_31, level="expert")
     site.step(older)
     player.visit("")
     expect(player.page.locator(".resume bdi")).to_have_text(["bgai (Beginner)", "bgai (Expert)"])
-    player.page.get_by_label("Nackgammon").check()
-    player.push("Start the match")
-    player.expect_checkers(23, "2 white")
+    player.page.select_option("[name=points]", "0")
+    for rule in ("Nackgammon", "Jacoby rule", "Beavers"):
+        player.page.get_by_label(rule).check()
+    for points, stakes in (("3", "Match to 3"), ("0", "Money game · Jacoby · beavers")):
+        player.page.select_option("[name=points]", points)
+        player.push("Start the match")
+        player.expect_checkers(23, "2 white")
+        expect(player.page.locator(".stakes")).to_have_text(stakes)
+        player.visit("")

@@ -63,6 +63,13 @@ def test_plays_and_cube_decisions_are_the_bots(site, nets):
     assert (cube["no_double"], cube["double_take"]) == pytest.approx((16 / 36, 32 / 36), abs=1e-4)
 
 
+def test_advice_is_for_the_player_to_act_in_its_position_though_a_resignation_was_on_offer(site):
+    resigning = "27YBAKBtGwAAAA:cEEAAAAAAAAE"
+    assert site.post("position", position=resigning)["resignation"] == 2
+    advice = site.post("analysis", position=resigning, plies=0)
+    assert advice == site.post("analysis", position=Situation.from_id(resigning).xgid, plies=0)
+
+
 def lines(site, path, **body):
     return [json.loads(line) for line in site.http.post(path, json=body).raise_for_status().text.splitlines()]
 

@@ -68,6 +68,8 @@ window.addEventListener("hashchange", ({ newURL }) => {
   route();
 });
 document.getElementById("settings").addEventListener("click", openPreferences);
+// The browser would try before a page has its content, so pages do it themselves.
+history.scrollRestoration = "manual";
 watchGestures();
 acceptDroppedFiles();
 route();

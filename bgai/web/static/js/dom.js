@@ -75,6 +75,13 @@ export function dialog(title, ...children) {
   return element;
 }
 
+/** Ask before something that cannot be undone. The safe answer has the focus. */
+export function confirmLoss(title, words, label, act) {
+  const goAhead = button(label, () => (box.close(), act()));
+  const cancel = button("Cancel", () => box.close(), { class: "primary", autofocus: true });
+  const box = dialog(title, html("div", { class: "stack" }, words, goAhead, cancel));
+}
+
 /** Say something to screen readers. */
 export function announce(text) {
   const log = document.getElementById("announcements");

@@ -27,8 +27,20 @@ export const shortened = (text, most) =>
 
 export const gradeClass = (grade) => (grade ? `grade-${grade.replace(" ", "-")}` : "");
 
-export const analysisLink = (position) => `#/analyse/${position.xgid}`;
+/** In a match the user is always player 1. If he took `side` 0 of a position, an ID has to hand that seat back. */
+function seated(xgid, side) {
+  if (side === 1) return xgid;
+  const [board, cube, owner, turn, dice, bottom, top, ...rules] = xgid.replace("XGID=", "").split(":");
+  const otherColour = (mark) => (mark === mark.toLowerCase() ? mark.toUpperCase() : mark.toLowerCase());
+  const turned = [...board].reverse().map(otherColour).join("");
+  return `XGID=${[turned, cube, -owner, -turn, dice, top, bottom, ...rules].join(":")}`;
+}
 
-export const playOnLink = (position) => `#/home/${position.xgid}`;
+export const analysisLink = (position, side = 1) => `#/analyse/${seated(position.xgid, side)}`;
+
+export const playOnLink = (position, side = 1) => `#/home/${seated(position.xgid, side)}`;
+
+/** Whose decision an analysis is about. Unlike `to_act`, it passes over a resignation on offer. */
+export const decider = ({ turn, doubled }) => (doubled ? 1 - turn : turn);
 
 export const WIN_KINDS = { 1: "single game", 2: "gammon", 3: "backgammon" };

@@ -3,8 +3,9 @@
 // Each position that is shown is an entry in the browser's history, and a set-up in progress is kept in its entry.
 
 import { ApiError, get, post } from "../api.js";
+import { bookmark } from "../bookmark.js";
 import { button, card, html, link, show, toast, visit } from "../dom.js";
-import { analysisLink, capital, playOnLink } from "../format.js";
+import { WIN_KINDS, analysisLink, capital, playOnLink } from "../format.js";
 import { Analysis } from "../parts/analysis.js";
 import { xgKey } from "../parts/importer.js";
 import { Table, colourNames } from "../parts/table.js";
@@ -15,7 +16,7 @@ const OPENING = "XGID=-b----E-C---eE---c-e----B-:0:0:1:31:0:0:0:0:10";
 const USUAL_LIMIT = 1024;
 
 export async function analysePage(page, id, signal) {
-  const draft = history.state?.setup;
+  const draft = bookmark().setup;
   const analysis = new AnalysePage(await get("levels"), signal);
   if (!(await analysis.read({ position: id || OPENING }))) {
     // The address was no position: keep the message, and show a board to start from.
@@ -34,6 +35,11 @@ function gnubgCaveat({ has_cube, beavers, max_cube }) {
     : ["that the game has no cube"];
   const words = lost.filter(Boolean).join(", or ");
   return words && `A GNUbg ID cannot say ${words}. The XGID and the link do.`;
+}
+
+function resignationNote({ resignation, to_act }) {
+  if (!resignation) return "";
+  return `${colourNames()[1 - to_act]} offers to resign a ${WIN_KINDS[resignation]}. The analysis is of playing on.`;
 }
 
 class AnalysePage {
@@ -146,7 +152,7 @@ class AnalysePage {
     }
     const isNew = asNew && (this.editor || answer.xgid !== this.position.xgid);
     this.position = answer;
-    this.note.textContent = answer.note ? capital(answer.note) : "";
+    this.note.textContent = answer.note ? capital(answer.note) : resignationNote(answer);
     if (!place.setup) this.#edit(null);
     this.#keep(isNew ? "pushState" : "replaceState", place.setup);
     this.showIds(answer);
@@ -168,7 +174,7 @@ class AnalysePage {
   /** Open the editor on a setup, or with null close it. */
   #edit(setup) {
     this.editor = setup && new Editor(this.table.board, setup, (changed) => this.#changed(changed));
-    Object.assign(this, { original: this.position, edited: false });
+    this.edited = false;
     this.toggle.textContent = setup ? "Done" : "Set up by hand";
     this.toggle.ariaExpanded = String(Boolean(setup));
     this.discard.hidden = !setup;
@@ -193,9 +199,9 @@ class AnalysePage {
     this.analysis.redraw();
   }
 
-  /** The set-up stays in the history, in case this was a slip. */
+  /** A set-up's entry in the history follows that of the position it began from. Forward undoes a slip. */
   #discard() {
-    return this.edited ? this.read({ position: this.original.xgid }, { asNew: true }) : this.#finish();
+    return this.edited ? history.back() : this.#finish();
   }
 
   #recolour() {
@@ -207,8 +213,8 @@ class AnalysePage {
   #draw(arrows = []) {
     const position = this.editor ? { ...this.editor.setup, to_act: this.editor.setup.turn } : this.position;
     const name = colourNames()[position.turn];
-    const state = position.dice ? `to play ${position.dice.join("-")}` : position.doubled ? "has doubled" : "on roll";
-    this.table.say(`${name} ${state}.`);
+    const offer = position.doubled ? "has doubled" : position.beavered && "is beavered";
+    this.table.say(`${name} ${position.dice ? `to play ${position.dice.join("-")}` : offer || "on roll"}.`);
     this.table.draw(structuredClone(position), { arrows, numbering: position.turn });
   }
 }

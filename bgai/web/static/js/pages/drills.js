@@ -9,20 +9,35 @@ import { onKeys } from "../gestures.js";
 import { arrowsFor, judgementLine, optionsTable, reasonsList } from "../parts/advice.js";
 import { Table } from "../parts/table.js";
 import { moveByKey } from "../parts/typing.js";
+import { drillListPage } from "./drill-list.js";
 
-const CUBE_KEYS = { d: "Double", n: "No double", t: "Take", p: "Pass", b: "Beaver" };
+const CUBE_KEYS = { d: "Double", n: "No double", t: "Take", p: "Pass", b: "Beaver", r: "Raccoon" };
 
-/** The address may list drills to practise, due or not, as in `#/drills/3,5,8`. */
+const listLink = () => link("All drills", "#/drills/all", { class: "button quiet" });
+
+/** What to ask about the cube, and the answers to offer. */
+function cubeQuestion({ doubled, beavered, beavers, cube, max_cube }) {
+  if (beavered) return [`You are beavered to ${cube}.`, ["Roll", cube < max_cube && "Raccoon", "Pass"]];
+  if (doubled) return [`You are doubled to ${2 * cube}.`, ["Take", "Pass", beavers && "Beaver"]];
+  return ["Do you double?", ["No double", "Double"]];
+}
+
+/** The address may list the drills that are left to practise, due or not, as in `#/drills/3,5,8`. */
 export async function drillsPage(page, address, signal) {
+  if (address === "all") return drillListPage(page, signal);
   const table = new Table(signal);
   const panel = html("aside");
   let mover = null;
   let practice = address.split(",").filter(Boolean).map(Number);
-  const done = ({ id }) => (practice = practice.filter((other) => other !== id));
+
+  function setPractice(numbers) {
+    practice = numbers;
+    if (!signal.aborted) history.replaceState(null, "", numbers.length ? `#/drills/${numbers}` : "#/drills");
+  }
 
   async function next() {
     const { drills } = await get("drills");
-    practice = practice.filter((id) => drills.some((drill) => drill.id === id));
+    setPractice(practice.filter((id) => drills.some((drill) => drill.id === id)));
     const { drill: first, due, total } = await get("drills/next");
     const drill = practice.length ? await get(`drills/${practice[0]}`) : due > 0 && first;
     page.className = drill ? "page drills" : "page";
@@ -30,7 +45,8 @@ export async function drillsPage(page, address, signal) {
     const forget = button("Forget this drill", () => remove(`drills/${drill.id}`).then(next), { class: "quiet" });
     const left = practice.length ? `${practice.length} to practise` : `${due} due`;
     const about = `${left} of ${total} saved. You once went wrong here, at a cost of ${drill.error.toFixed(3)}.`;
-    show(page, table.element, show(panel, card("Drill", html("p", {}, about), forget)));
+    const tools = html("div", { class: "line wrap" }, forget, listLink());
+    show(page, table.element, show(panel, card("Drill", html("p", {}, about), tools)));
     ask(drill);
   }
 
@@ -38,12 +54,12 @@ export async function drillsPage(page, address, signal) {
     const words = drill
       ? `You have ${count(drills.length, "drill")}. The next is due on ${date(drill.due)}. A right answer before then does not put it off.`
       : "Save a mistake from the tutor or from a review, and it comes back here until you get it right.";
-    const practise = () => ((practice = drills.map(({ id }) => id)), next());
-    const anyway = drill && button("Practise anyway", practise, { class: "primary" });
+    const practise = () => (setPractice(drills.map(({ id }) => id)), next());
+    const tools = drill && [button("Practise anyway", practise, { class: "primary" }), listLink()];
     table.control(null);
     show(
       page,
-      card(drill ? "Nothing is due" : "No drills yet", html("p", {}, words), html("div", { class: "line" }, anyway)),
+      card(drill ? "Nothing is due" : "No drills yet", html("p", {}, words), html("div", { class: "line" }, tools)),
     );
   }
 
@@ -66,8 +82,8 @@ export async function drillsPage(page, address, signal) {
       table.say(`How do you play ${position.dice.join("-")}?`);
       return drawTurn();
     }
-    const choices = position.doubled ? ["Take", "Pass", position.beavers && "Beaver"] : ["No double", "Double"];
-    table.say(position.doubled ? `You are doubled to ${2 * position.cube}.` : "Do you double?");
+    const [question, choices] = cubeQuestion(position);
+    table.say(question);
     table.draw(position);
     table.control(
       null,
@@ -80,7 +96,7 @@ export async function drillsPage(page, address, signal) {
     const answered = post(`drills/${drill.id}/answer`, { made, version: drill.version });
     answered.catch(() => next().catch(() => ask(drill)));
     const { advice, right, due } = await answered;
-    done(drill);
+    setPractice(practice.filter((id) => id !== drill.id));
     const draw = (option) => table.draw(drill.position, { arrows: arrowsFor(advice, option) });
     draw(advice.options[0]);
     table.say(right ? "Right." : `Better is ${advice.best}.`);

@@ -1,68 +1,57 @@
 // Every saved match, and PR over time.
 
 import { get, remove } from "../api.js";
-import { button, card, dialog, grid, html, link, row, select, show } from "../dom.js";
+import { bookmark, changeBookmark, keepScroll } from "../bookmark.js";
+import { button, card, confirmLoss, grid, html, link, row, select, show } from "../dom.js";
 import { count, day, matchTitle, rating } from "../format.js";
 import { progressChart } from "../parts/chart.js";
 import { filePicker, importReport } from "../parts/importer.js";
-import { HUMAN } from "../parts/playback.js";
+import { playersOf, seatOf, usersAmong } from "../parts/players.js";
 import { reviewAll } from "../parts/reviewing.js";
-import { HERE, playerName, playersOf } from "../parts/summary.js";
+import { playerName } from "../parts/summary.js";
 import { forget } from "../settings.js";
 
-/** The PR in each wholly reviewed match of `who`: a folded name, or whoever played the bot here. Oldest first. */
-function progress(matches, who) {
-  const counted = matches.filter(({ unreviewed, same_as }) => !unreviewed.length && !same_as);
-  counted.sort((a, b) => a.date.localeCompare(b.date) || a.id - b.id);
-  return counted.flatMap(({ imported, people, players, date }) => {
-    const totals = players?.[who === HERE ? (imported ? -1 : HUMAN) : imported ? people.indexOf(who) : -1];
-    return totals?.pr == null ? [] : [{ ...totals, title: `${day(date)}: PR ${rating(totals.pr)}` }];
+const byDateOfPlay = (a, b) => a.date.localeCompare(b.date) || a.id - b.id;
+
+/** A player's PR in each of his wholly reviewed matches, oldest first. */
+function progress({ who, matches }) {
+  return matches.toSorted(byDateOfPlay).flatMap((match) => {
+    const totals = match.unreviewed.length ? null : match.players?.[seatOf(who, match)];
+    return totals?.pr == null ? [] : [{ ...totals, day: day(match.date) }];
   });
 }
 
+/** It is about the player who was `chosen`, and until then about the user. */
 function progressCard(page, matches, chosen, choose) {
-  const players = playersOf(matches)
-    .map(({ who, name }) => [who, name, progress(matches, who)])
-    .filter(([, , points]) => points.length);
+  const players = playersOf(matches);
   if (!players.length) return null;
-  const [who, , points] =
-    players.find(([each]) => each === chosen) ?? players.toSorted((a, b) => b[2].length - a[2].length)[0];
+  const player = players.find(({ who }) => who === chosen) ?? usersAmong(players)[0];
+  const points = progress(player);
   const decisions = points.reduce((sum, point) => sum + point.decisions, 0);
   const overall = points.reduce((sum, point) => sum + point.pr * point.decisions, 0) / decisions;
-  const picker = select(players, who, { "aria-label": "Player", onchange: ({ target }) => choose(target.value) });
+  const verdict = points.length ? `PR ${rating(overall)} in ${count(decisions, "decision")}` : "No PR yet";
+  const options = players.map(({ who, name }) => [who, name]);
+  const picker = select(options, player.who, {
+    "aria-label": "Player",
+    onchange: ({ target }) => choose(target.value),
+  });
+  const key = "A dot for each match, by the date of play, and a line for the last ten together. Lower is better.";
   return card(
     "PR over time",
-    html(
-      "div",
-      { class: "line wrap" },
-      html("p", { class: "verdict" }, `PR ${rating(overall)} in ${count(decisions, "decision")}`),
-      players.length > 1 && picker,
-    ),
-    progressChart(points, page.clientWidth - 60),
-    html(
-      "p",
-      { class: "muted small" },
-      "A dot for each match, by the date of play, and a line for the last ten together. Lower is better.",
-    ),
+    html("div", { class: "line wrap" }, html("p", { class: "verdict" }, verdict), players.length > 1 && picker),
+    points.length > 0 && [progressChart(points, page.clientWidth - 60), html("p", { class: "muted small" }, key)],
   );
 }
 
 function matchRow(match, deleted) {
   const { id, names, score, length, over, imported, players, date, dated, games, unreviewed, same_as, damaged } = match;
   const title = [1, 0].map((player) => playerName(names, player)).join(" – ");
-  const confirm = () => {
-    const erase = () =>
-      remove(`matches/${id}`).then(() => {
-        for (const kind of ["dice", "seat"]) forget("localStorage", `bgai.${kind}.${id}.`);
-        box.close();
-        return deleted();
-      });
-    const keep = button("Keep it", () => box.close(), { class: "primary", autofocus: true });
-    const box = dialog(
-      "Delete this match?",
-      html("div", { class: "stack" }, title, button("Delete for good", erase), keep),
-    );
+  const erase = async () => {
+    await remove(`matches/${id}`);
+    for (const kind of ["dice", "seat"]) forget("localStorage", `bgai.${kind}.${id}.`);
+    await deleted();
   };
+  const confirm = () => confirmLoss("Delete this match?", title, "Delete for good", erase);
   const about = [
     matchTitle(length),
     dated ? day(date) : `imported on ${day(date)}`,
@@ -90,14 +79,15 @@ function matchRow(match, deleted) {
 }
 
 export async function historyPage(page, _address, signal) {
-  let [matches, who] = [[], null];
+  let matches = [];
   const [chart, list] = [html("div", { class: "part" }), html("div", { class: "part" })];
   show(page, importReport(), chart, card("Matches", list), card("Import", filePicker()));
 
   function draw() {
-    const rows = matches.map((match) => matchRow(match, load));
-    const choose = (name) => ((who = name), draw());
-    show(chart, progressCard(page, matches, who, choose));
+    if (signal.aborted) return;
+    const rows = matches.toSorted((a, b) => byDateOfPlay(b, a)).map((match) => matchRow(match, load));
+    const choose = (who) => (changeBookmark({ who }), draw());
+    show(chart, progressCard(page, matches, bookmark().who, choose));
     show(list, rows.length ? grid(["Match", "Score", "PR", "Actions"], rows, { class: "matches" }) : "No matches yet.");
   }
 
@@ -107,5 +97,6 @@ export async function historyPage(page, _address, signal) {
   }
 
   await load();
+  keepScroll(signal);
   await reviewAll(matches, signal, load);
 }

@@ -2,18 +2,20 @@
 
 import { get, post } from "../api.js";
 import { button, card, checkbox, chips, field, html, link, select, show } from "../dom.js";
-import { date, matchTitle } from "../format.js";
+import { date, decider, matchTitle } from "../format.js";
 import { filePicker } from "../parts/importer.js";
 import { netPicker } from "../parts/nets.js";
 import { colourNames } from "../parts/table.js";
 import { changeSettings, settings } from "../settings.js";
 
 const LENGTHS = Array.from({ length: 26 }, (_, length) => [length, matchTitle(length)]);
+const SWITCHES = ["cube", "jacoby", "beavers", "nackgammon"];
 
-function sidePicker({ to_act, doubled, dice, xgid }) {
+function sidePicker(position) {
+  const { doubled, dice, xgid } = position;
   const task = doubled ? "who is doubled" : dice ? `to play ${dice.join("-")}` : "on roll";
-  const side = (player) => [player, `${colourNames()[player]}${player === to_act ? `, ${task}` : ""}`];
-  return [chips("You play", "side", [1, 0].map(side), to_act), html("code", {}, xgid)];
+  const side = (player) => [player, `${colourNames()[player]}${player === decider(position) ? `, ${task}` : ""}`];
+  return [chips("You play", "side", [1, 0].map(side), decider(position)), html("code", {}, xgid)];
 }
 
 /** `position` is one to start from, which brings its own score and rules. */
@@ -66,11 +68,14 @@ function newMatchForm({ levels, checkpoints }, position, signal) {
       level: values.get("level"),
       checkpoint: values.get("checkpoint") || null,
     };
-    const switches = Object.fromEntries(
-      ["cube", "jacoby", "beavers", "nackgammon"].map((name) => [name, values.has(name)]),
-    );
-    const rules = position ? {} : { length: Number(values.get("points")), ...switches };
-    changeSettings({ newMatch: { ...settings.newMatch, ...who, ...rules } });
+    const rulesBy = (isOn) =>
+      !position && {
+        length: Number(values.get("points")),
+        ...Object.fromEntries(SWITCHES.map((name) => [name, isOn(name)])),
+      };
+    // A box that is greyed out does not count for this match, but stays ticked for the next money game.
+    changeSettings({ newMatch: { ...settings.newMatch, ...who, ...rulesBy((name) => inputs[name].checked) } });
+    const rules = rulesBy((name) => values.has(name));
     const from = position && { position: position.xgid, side: Number(values.get("side")) };
     event.submitter.disabled = true;
     try {

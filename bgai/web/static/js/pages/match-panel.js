@@ -7,7 +7,7 @@ import { cubeVerdict, judgementLine, optionsTable, reasonsList, saveDrills } fro
 import { chancesChart } from "../parts/chart.js";
 import { HUMAN } from "../parts/playback.js";
 import { mistakesList, mistakesOf, playText, playsList, resultText, totalsTable } from "../parts/summary.js";
-import { changeSettings, motion, settings } from "../settings.js";
+import { changeSettings, settings } from "../settings.js";
 
 const TUTOR_LEVELS = [
   [0, "Tutor off"],
@@ -53,7 +53,7 @@ export class MatchPanel {
       { class: "line wrap" },
       can("resign") && button("Resign", () => this.#askResignation(), quiet),
       can("end") && button(state.length ? "Abandon" : "End session", () => this.#askToEnd(), quiet),
-      state.position.to_act != null && link("Analyse", analysisLink(state.position), quiet),
+      state.position.to_act != null && link("Analyse", analysisLink(state.position, state.side), quiet),
       state.games.length > 0 && link("Save .mat", `/api/matches/${state.id}/mat`, { ...quiet, download: "" }),
     );
   }
@@ -148,6 +148,7 @@ export class MatchPanel {
     );
     show(this.advice, judgementLine(advice), reasonsList(advice), answer, tools);
     announce(advice.reasons.join(" "));
-    this.advice.scrollIntoView({ block: "nearest", behavior: motion(1) ? "smooth" : "auto" });
+    // On a phone the reasons lie under the board, and get only the room that the buttons leave.
+    for (const part of [this.advice, match.table.sides[0]]) part.scrollIntoView({ block: "nearest" });
   }
 }

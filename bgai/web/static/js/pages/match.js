@@ -15,7 +15,7 @@ import { moveByKey } from "../parts/typing.js";
 import { pause, recall, remember, settings } from "../settings.js";
 import { MatchPanel } from "./match-panel.js";
 
-const SHORTCUTS = { d: "double", t: "take", p: "drop", b: "beaver" };
+const SHORTCUTS = { d: "double", t: "take", p: "drop", b: "beaver", r: "raccoon" };
 const RESULT_MILLISECONDS = 1200; // for which a game's result is safe from a Space pressed by habit
 const otherTabs = new BroadcastChannel("bgai.matches");
 
@@ -61,7 +61,7 @@ class MatchPage {
     if (state.turn) {
       const turn = new Turn(state.position, state.turn);
       const draft = recall("sessionStorage", this.draftKey);
-      if (draft?.version === state.version) turn.gestures = draft.gestures;
+      if (draft?.turn === this.#turnName) turn.gestures = draft.gestures;
       this.mover = new Mover(
         turn,
         () => this.#moved(),
@@ -91,6 +91,12 @@ class MatchPage {
     if (this.state === state && !this.signal.aborted) await this.act(cannotMove ? "play" : "roll");
   }
 
+  /** Unlike the match's version, it outlasts a resignation that is declined. */
+  get #turnName() {
+    const { id, dice, position } = this.state;
+    return `${id} ${dice.rolls.length} ${position.xgid}`;
+  }
+
   get #cannotMove() {
     return this.state.turn?.[0].length === 0;
   }
@@ -99,7 +105,7 @@ class MatchPage {
 
   #moved() {
     const { turn } = this.mover;
-    remember("sessionStorage", this.draftKey, { version: this.state.version, gestures: turn.gestures });
+    remember("sessionStorage", this.draftKey, { turn: this.#turnName, gestures: turn.gestures });
     this.draw();
   }
 
@@ -132,8 +138,8 @@ class MatchPage {
     }
     if (answer.stopped) {
       Object.assign(this, { busy: false, stop: { action, advice: answer.stopped } });
-      this.panel.showObjection(answer.stopped);
-      return this.draw();
+      this.draw();
+      return this.panel.showObjection(answer.stopped);
     }
     this.witness.see(answer, this.state);
     otherTabs.postMessage(this.state.id);
@@ -172,7 +178,7 @@ class MatchPage {
   }
 
   get mayHint() {
-    return !this.busy && ["play", "double", "take"].some(this.can) && !this.#cannotMove;
+    return !this.busy && ["play", "double", "drop"].some(this.can) && !this.#cannotMove;
   }
 
   draw() {

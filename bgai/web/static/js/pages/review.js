@@ -7,6 +7,7 @@ import { onKeys } from "../gestures.js";
 import { saveDrills } from "../parts/advice.js";
 import { Analysis } from "../parts/analysis.js";
 import { chancesChart } from "../parts/chart.js";
+import { usersSeat } from "../parts/players.js";
 import {
   mistakesList,
   mistakesOf,
@@ -15,6 +16,7 @@ import {
   playsList,
   resultText,
   totalsTable,
+  xgMistakesOf,
 } from "../parts/summary.js";
 import { Table } from "../parts/table.js";
 import { changeSettings, recall, remember, settings } from "../settings.js";
@@ -22,39 +24,43 @@ import { changeSettings, recall, remember, settings } from "../settings.js";
 const MARKS = { doubtful: " ?!", bad: " ?", "very bad": " ??" };
 
 /** A roll with no thought of doubling, which stepping passes over. */
-const isRoutine = ({ kind, counted }) => kind === "no_double" && !counted;
+const isRoutine = ({ kind, counted, xg_grade }) => kind === "no_double" && !counted && !xg_grade;
+
+const madeBy = (player, mistakesByGame) => [...mistakesByGame.values()].flat().filter((each) => each.player === player);
 
 const noteLine = ({ line, message, damaged }) =>
   html("p", { class: damaged ? "problem" : "muted small" }, `Line ${line}: ${message}`);
 
 export async function reviewPage(page, address, signal) {
   const [id, game, decision] = address.split("/");
-  const [match, levels] = await Promise.all([get(`matches/${encodeURIComponent(id)}`), get("levels")]);
+  const paths = [`matches/${encodeURIComponent(id)}`, "matches", "levels"];
+  const [match, { matches }, levels] = await Promise.all(paths.map(get));
   const games = match.games.filter(({ result }) => result || match.over);
   if (!games.length) {
     page.className = "page";
     const back = match.imported ? link("History", "#/history") : link("Back to the match", `#/match/${match.id}`);
     return show(page, card("Nothing to review yet", match.notes.map(noteLine), back));
   }
-  const review = new ReviewPage(match, games, levels, signal);
+  const review = new ReviewPage(match, games, usersSeat(match, matches), levels, signal);
   show(page, review.table.element, review.panel);
   await review.open(
     games.some(({ number }) => number === Number(game)) ? Number(game) : 1,
     (Number(decision) || 1) - 1,
   );
-  await review.judgeEveryGame();
+  await review.judgeEveryGame(signal);
 }
 
 class ReviewPage {
   /** Each judged game's mistakes, by its number. */
   mistakes = new Map();
+  /** The same for those that only eXtreme Gammon found. */
+  xgMistakes = new Map();
   #judging = new Map();
 
-  constructor(match, games, levels, signal) {
+  constructor(match, games, seat, levels, signal) {
     Object.assign(this, { match, games, signal, table: new Table(signal) });
     this.seatKey = `bgai.seat.${match.id}.${match.created}`;
-    const isMe = match.people.map((name) => name && settings.me.includes(name));
-    this.table.seat(recall("localStorage", this.seatKey) ?? (match.imported && isMe[0] && !isMe[1] ? 0 : 1));
+    this.table.seat(recall("localStorage", this.seatKey) ?? seat);
     this.table.board.side = match.side;
     this.table.names = match.names;
     this.table.draw(match.position, { throws: [] });
@@ -145,16 +151,25 @@ class ReviewPage {
       );
     const review = await this.#judging.get(number);
     this.mistakes.set(number, mistakesOf(review, this.match.id));
+    this.xgMistakes.set(number, xgMistakesOf(review, this.match.id));
     // Answers may overtake each other, and the totals that cover most games are the newest.
     if (review.games_reviewed >= (this.latest?.games_reviewed ?? 0)) this.latest = review;
     this.#drawTotals();
     return review;
   }
 
-  async judgeEveryGame() {
+  /** Until `signal` fires, if there is one. */
+  async judgeEveryGame(signal) {
     for (const { number } of this.games) {
-      if (!this.signal.aborted && !this.mistakes.has(number)) await this.#judge(number);
+      if (!signal?.aborted && !this.mistakes.has(number)) await this.#judge(number);
     }
+  }
+
+  /** Those of the whole match, even if the page is left before it is judged. */
+  async #saveMistakes(player) {
+    if (this.mistakes.size < this.games.length) toast("The mistakes will be saved once every game is judged.");
+    await this.judgeEveryGame();
+    await saveDrills(madeBy(player, this.mistakes));
   }
 
   /** An `index` of Infinity is the game's last decision. */
@@ -185,8 +200,8 @@ class ReviewPage {
     for (const { number } of direction > 0 ? this.games : this.games.toReversed()) {
       if (direction * (number - this.review.number) < 0) continue;
       if (!this.mistakes.has(number)) await this.#judge(number);
-      const next = this.mistakes
-        .get(number)
+      const next = [...this.mistakes.get(number), ...this.xgMistakes.get(number)]
+        .sort((a, b) => a.index - b.index)
         .filter(followed)
         .filter(ahead)
         .at(direction > 0 ? 0 : -1);
@@ -207,7 +222,6 @@ class ReviewPage {
   #drawTotals() {
     const { match, latest, bottom } = this;
     const [done, all] = [latest.games_reviewed, this.games.length];
-    const mine = [...this.mistakes.values()].flat().filter(({ player }) => player === bottom);
     const quiet = { class: "button quiet" };
     this.table.ratings = done < all ? [] : latest.match_players.map(({ pr }) => pr);
     this.table.drawSeats();
@@ -227,18 +241,31 @@ class ReviewPage {
         !match.imported && link(match.over ? "Dice and seed" : "Play on", `#/match/${match.id}`, quiet),
       ),
     );
-    const save = mine.length > 0 && button("Save mistakes as drills", () => saveDrills(mine), quiet);
-    show(this.worst, card(`Worst mistakes: ${playerName(match.names, bottom)}`, mistakesList(mine, 8), save));
+    this.#drawMistakes();
+  }
+
+  #drawMistakes() {
+    const { match, bottom } = this;
+    const name = playerName(match.names, bottom);
+    const ours = madeBy(bottom, this.mistakes);
+    const xgs = madeBy(bottom, this.xgMistakes);
+    const save = button("Save mistakes as drills", () => this.#saveMistakes(bottom), { class: "quiet" });
+    show(
+      this.worst,
+      card(`Worst mistakes: ${name}`, mistakesList(ours, 8), ours.length > 0 && save),
+      xgs.length > 0 && card(`Mistakes that only XG finds: ${name}`, mistakesList(xgs, xgs.length)),
+    );
   }
 
   #draw() {
     const { review, index, bottom, match } = this;
     const choose = (chosen) => this.open(review.number, chosen);
     show(this.chart, chancesChart(review.decisions, { player: bottom, match, current: index, choose }));
-    const cell = ({ kind, dice, made, grade }, at) => {
+    const cell = ({ kind, dice, made, grade, xg_grade }, at) => {
       const attributes = { class: `bare ${gradeClass(grade)}`, "aria-current": at === index && "true", tabindex: -1 };
-      const seen = kind !== "no_double" || grade || at === index;
-      return seen ? button([playText(dice, made), MARKS[grade]], () => choose(at), attributes) : null;
+      const mark = MARKS[grade] ?? (xg_grade && ` (XG${MARKS[xg_grade]})`);
+      const seen = kind !== "no_double" || mark || at === index;
+      return seen ? button([playText(dice, made), mark], () => choose(at), attributes) : null;
     };
     const entries = review.decisions.map((decision, at) => ({ player: decision.player, drawn: cell(decision, at) }));
     const sheet = playsList(
@@ -275,8 +302,8 @@ class ReviewPage {
       html(
         "div",
         { class: "line wrap" },
-        link("Analyse", analysisLink(position), { class: "button quiet" }),
-        link("Play on from here", playOnLink(position), { class: "button quiet" }),
+        link("Analyse", analysisLink(position, this.match.side), { class: "button quiet" }),
+        link("Play on from here", playOnLink(position, this.match.side), { class: "button quiet" }),
         grade && button("Save as a drill", () => saveDrills([decision]), { class: "quiet" }),
       ),
     );

@@ -1,12 +1,14 @@
 // "My game": where one player loses equity, over all his stored matches. Each topic opens to its positions.
 
 import { get, post } from "../api.js";
+import { bookmark, changeBookmark, keepScroll } from "../bookmark.js";
 import { button, card, checkbox, grid, html, link, row, show, visit } from "../dom.js";
 import { capital, count, rating } from "../format.js";
 import { saveDrills } from "../parts/advice.js";
+import { playersOf, usersAmong } from "../parts/players.js";
 import { reviewAll } from "../parts/reviewing.js";
-import { mistakesList, playersOf } from "../parts/summary.js";
-import { changeSettings, settings } from "../settings.js";
+import { mistakesList } from "../parts/summary.js";
+import { changeSettings } from "../settings.js";
 
 const NAMES_ON_SHOW = 6;
 const WORST = 10;
@@ -31,6 +33,7 @@ function topicsTable(heading, topics, mistakes, opened) {
     const toggle = ({ currentTarget }) => {
       details.hidden = opened.delete(topic) || !opened.add(topic);
       currentTarget.ariaExpanded = String(!details.hidden);
+      changeBookmark({ opened: [...opened] });
     };
     const name = button(capital(topic), toggle, { class: "bare opens", "aria-expanded": String(!details.hidden) });
     const about = `${count(errors, "mistake")} in ${count(decisions, "decision")}${enough ? "" : ": too few to judge"}`;
@@ -105,11 +108,12 @@ export async function weaknessesPage(page, _address, signal) {
     return show(page, card("No games yet", words, link("Play or import", "#/")));
   }
   const [progress, results] = [html("div", { class: "part" }), html("div", { class: "part" })];
-  const opened = new Set();
+  const opened = new Set(bookmark().opened);
   let choice = new AbortController();
   signal.addEventListener("abort", () => choice.abort());
 
-  async function follow(names) {
+  /** `onShow` is called once the first report is drawn. */
+  async function follow(names, onShow) {
     choice.abort();
     const { signal: chosen } = (choice = new AbortController());
     let drawnAt = 0;
@@ -122,6 +126,7 @@ export async function weaknessesPage(page, _address, signal) {
       drawnAt = Date.now();
     }
     await draw();
+    onShow?.();
     const { matches } = await get("matches");
     const theirs = playersOf(matches).flatMap((player) => (names.includes(player.who) ? player.matches : []));
     if (!theirs.some(({ unreviewed }) => unreviewed.length)) return;
@@ -129,9 +134,8 @@ export async function weaknessesPage(page, _address, signal) {
     if (!chosen.aborted) await draw();
   }
 
-  const known = settings.me.filter((name) => players.some(({ who }) => who === name));
-  const mine = known.length ? known : [players[0].who];
+  const mine = usersAmong(players).map(({ who }) => who);
   const changed = (me) => (changeSettings({ me }), follow(me));
   show(page, namesCard(players, mine, changed), progress, results);
-  await follow(mine);
+  await follow(mine, () => keepScroll(signal));
 }

@@ -54,16 +54,22 @@ function answers({ cube: { double_take, double_pass }, position }) {
 export const cubeVerdict = ({ cube, position }) =>
   position.doubled && cube.verdict.includes(", ") ? capital(cube.verdict.split(", ").at(-1)) : cube.verdict;
 
-/** Equities are those of the player who must decide. */
-function cubeTable(advice, { name }) {
+/** The `choices` of the player who must decide, as [label, his equity], and his equity with `best` play. */
+function cubeChoices(advice) {
   const { cube, position } = advice;
+  const freely = (choices) => ({ choices, best: Math.max(...choices.map(([, equity]) => equity)) });
+  if (position.beavered) return freely(Object.entries(cube.replies).map(([reply, equity]) => [capital(reply), equity]));
   const doubles = answers(advice);
-  const afterDouble = Math.min(...doubles.map(([, equity]) => equity));
-  const hasChoice = position.doubled || cube.available !== false;
-  const best = position.doubled ? -afterDouble : Math.max(cube.no_double, hasChoice ? afterDouble : -Infinity);
-  const choices = position.doubled
-    ? doubles.map(([answer, equity]) => [capital(answer), -equity])
-    : [["No double", cube.no_double], ...doubles.map(([answer, equity]) => [`Double, ${answer}`, equity])];
+  if (position.doubled) return freely(doubles.map(([answer, equity]) => [capital(answer), -equity]));
+  if (cube.available === false) return freely([["Roll", cube.no_double]]);
+  return {
+    choices: [["No double", cube.no_double], ...doubles.map(([answer, equity]) => [`Double, ${answer}`, equity])],
+    best: Math.max(cube.no_double, Math.min(...doubles.map(([, equity]) => equity))),
+  };
+}
+
+function cubeTable(advice, { name }) {
+  const { choices, best } = cubeChoices(advice);
   const line = ([label, equity]) => {
     const difference = html("span", { class: "loss" }, equity === best ? "" : signed(equity - best));
     return row([label, signed(equity), difference], { class: equity === best && "chosen" });
@@ -71,7 +77,7 @@ function cubeTable(advice, { name }) {
   const headings = [html("bdi", {}, `For ${name === "You" ? "you" : name}`), "Equity", "Difference"];
   return [
     html("p", { class: "verdict" }, cubeVerdict(advice)),
-    grid(headings, (hasChoice ? choices : [["Roll", cube.no_double]]).map(line), { class: "options" }),
+    grid(headings, choices.map(line), { class: "options" }),
   ];
 }
 

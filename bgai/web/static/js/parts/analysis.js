@@ -2,7 +2,7 @@
 
 import { ApiError, post, stream } from "../api.js";
 import { button, html, select, show } from "../dom.js";
-import { capital, count } from "../format.js";
+import { capital, count, decider } from "../format.js";
 import { arrowsFor, judgementLine, optionsTable, reasonsList } from "./advice.js";
 import { cubePoints, scoreGrid, temperatureMap } from "./surveys.js";
 
@@ -19,6 +19,8 @@ class Slot {
   status = html("div", { class: "part" });
   result = html("div", { class: "part" });
   #work = null;
+  /** The last words of the work whose result is on show. */
+  #caption = "";
 
   constructor(signal) {
     signal.addEventListener("abort", () => this.#work?.abort());
@@ -27,10 +29,14 @@ class Slot {
   clear() {
     this.#work?.abort();
     this.#work = null;
+    this.#caption = "";
     [this.status, this.result].forEach((part) => show(part));
   }
 
-  /** `work` gets a signal, and a function to report `[words, done, all]`. Its last words stay when it ends. */
+  /**
+   * `work` gets a signal, and a function to report `[words, done, all]`. Its last words stay when it ends. Resolves to
+   * whether it was stopped or refused before its first result, so that an earlier one is still on show.
+   */
   async run(title, work) {
     this.#work?.abort();
     const mine = (this.#work = new AbortController());
@@ -39,19 +45,33 @@ class Slot {
     show(this.status, html("div", { class: "line" }, bar, stop), words);
     let last = "";
     const report = (text, done, all) => {
-      words.textContent = last = text;
+      words.textContent = this.#caption = last = text;
       if (all) Object.assign(bar, { max: all, value: done });
     };
-    let ending;
     try {
       await work(mine.signal, report);
-      ending = last && words;
     } catch (error) {
-      if (error instanceof ApiError) ending = html("p", { class: "problem", role: "alert" }, error.message);
-      else if (error.name === "AbortError") ending = show(words, `Stopped. ${last}`);
-      else throw error;
+      if (!(error instanceof ApiError) && error.name !== "AbortError") throw error;
+      if (this.#work !== mine) return false;
+      this.#explain(error, last);
+      return !last;
     }
-    if (this.#work === mine) show(this.status, ending);
+    if (this.#work !== mine) return false;
+    this.#caption = last;
+    show(this.status, last ? words : null);
+    return false;
+  }
+
+  /** An earlier result must not pass for that of the work which was cut short. */
+  #explain(error, last) {
+    const refusal = error instanceof ApiError && html("p", { class: "problem", role: "alert" }, error.message);
+    const isEarlier = !last && this.result.hasChildNodes();
+    const words = [
+      !refusal && (last ? "Stopped." : "Stopped before its first result."),
+      isEarlier && "Below is the earlier analysis.",
+      this.#caption,
+    ];
+    show(this.status, refusal, html("p", { class: "note small" }, words.filter(Boolean).join(" ")));
   }
 }
 
@@ -133,12 +153,14 @@ export class Analysis {
     return this.level.selectedIndex > [...this.level.options].findIndex(({ value }) => value === USUAL_LEVEL);
   }
 
-  #search() {
+  /** The menu goes back to the level on show if the search gives nothing. */
+  async #search() {
     const position = this.position.xgid;
-    if (this.level.value !== USUAL_LEVEL) return this.#follow("Searching", "search", { level: this.level.value });
-    this.main.run("Searching", async (signal) =>
-      this.#show(this.judged ?? (await post("analysis", { position }, signal))),
-    );
+    const level = this.level.value;
+    const usual = async (signal) => this.#show(this.judged ?? (await post("analysis", { position }, signal)));
+    const search =
+      level === USUAL_LEVEL ? this.main.run("Searching", usual) : this.#follow("Searching", "search", { level });
+    if ((await search) && this.advice) this.level.value = this.shownLevel;
   }
 
   #rollOut() {
@@ -147,7 +169,7 @@ export class Analysis {
   }
 
   #follow(title, path, wish) {
-    this.main.run(title, async (signal, report) => {
+    const running = this.main.run(title, async (signal, report) => {
       for await (const advice of stream(path, { position: this.position.xgid, made: this.made, ...wish }, signal)) {
         signal.throwIfAborted();
         this.#show(advice);
@@ -155,6 +177,7 @@ export class Analysis {
       }
     });
     this.main.status.scrollIntoView({ block: "nearest" });
+    return running;
   }
 
   #survey(path, title, picture) {
@@ -175,7 +198,8 @@ export class Analysis {
 
   #show(advice) {
     this.advice = advice;
-    const name = this.name(this.position.to_act);
+    this.shownLevel = this.level.value;
+    const name = this.name(decider(this.position));
     const [best, made] = [advice.options[0], advice.options.find((option) => option.made)];
     const drawn = !made ? [best] : advice.grade ? [made, best] : [made];
     this.draw(drawn.flatMap((option) => arrowsFor(advice, option)));

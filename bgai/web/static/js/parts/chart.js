@@ -1,12 +1,14 @@
 // Line charts: winning chances through a game, and PR over time.
 
 import { html, svg } from "../dom.js";
-import { gradeClass, percent } from "../format.js";
+import { gradeClass, percent, rating } from "../format.js";
 import { playerName } from "./summary.js";
 
 const MARGIN = { left: 38, right: 10, top: 10, bottom: 10 };
+const DATE = { width: 130, height: 18 }; // the room that one takes under a chart
 
-function axes({ width, height, size, ticks, label, describe }) {
+/** `below` is room to leave under the chart. */
+function axes({ width, height, below = 0, size, ticks, label, describe }) {
   const x = (index) => MARGIN.left + (width - MARGIN.left - MARGIN.right) * (size > 1 ? index / (size - 1) : 0.5);
   const y = (value) =>
     height - MARGIN.bottom - ((height - MARGIN.top - MARGIN.bottom) * (value - ticks[0])) / (ticks.at(-1) - ticks[0]);
@@ -14,7 +16,7 @@ function axes({ width, height, size, ticks, label, describe }) {
     svg("path", { class: "rule", d: `M${MARGIN.left} ${y(tick)}H${width - MARGIN.right}` }),
     svg("text", { x: MARGIN.left - 6, y: y(tick) }, describe(tick)),
   ];
-  const attributes = { class: "chart", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label };
+  const attributes = { class: "chart", viewBox: `0 0 ${width} ${height + below}`, role: "img", "aria-label": label };
   const path = (values) => `M${values.map((value, index) => `${x(index)} ${y(value)}`).join("L")}`;
   return { x, y, path, element: svg("svg", attributes, ticks.map(rule)) };
 }
@@ -48,19 +50,34 @@ export function chancesChart(decisions, { player, match, current, choose }) {
   return html("figure", {}, html("figcaption", { class: "muted small" }, title), element);
 }
 
-/** `points` are {pr, decisions, title}, oldest first. The line is the PR of the last ten matches together. */
+/** The points that have their day written under them: the first, the last, and as many between as there is room for. */
+function datedIndexes(size, width) {
+  const last = size - 1;
+  const stride = Math.max(1, Math.ceil((last * DATE.width) / (width - MARGIN.left - MARGIN.right)));
+  const indexes = Array.from({ length: size }, (_, index) => index);
+  return indexes.filter((index) => index === 0 || index === last || (index % stride === 0 && index + stride <= last));
+}
+
+/** `points` are {pr, decisions, day}, oldest first. The line is the PR of the last ten matches together. */
 export function progressChart(points, width) {
   const top = 10 * Math.ceil(Math.max(1, ...points.map(({ pr }) => pr)) / 10);
-  const label = `PR in ${points.length} matches, from ${points[0].pr.toFixed(1)} to ${points.at(-1).pr.toFixed(1)}`;
-  const shape = { width, height: 170, size: points.length, ticks: [0, top / 2, top], label, describe: String };
+  const title = ({ day, pr }) => `${day}: PR ${rating(pr)}`;
+  const label = `From ${title(points[0])} to ${title(points.at(-1))}`;
+  const [height, size] = [170, points.length];
+  const shape = { width, height, below: DATE.height, size, ticks: [0, top / 2, top], label, describe: String };
   const { x, y, path, element } = axes(shape);
   const sum = (values) => values.reduce((total, value) => total + value, 0);
   const trend = points.map((_, index) => {
     const recent = points.slice(Math.max(0, index - 9), index + 1);
     return sum(recent.map(({ pr, decisions }) => pr * decisions)) / sum(recent.map(({ decisions }) => decisions));
   });
-  const dot = ({ pr, title }, index) =>
-    svg("circle", { class: "dot", cx: x(index), cy: y(pr), r: 4 }, svg("title", {}, title));
+  const dot = (point, index) =>
+    svg("circle", { class: "dot", cx: x(index), cy: y(point.pr), r: 4 }, svg("title", {}, title(point)));
+  const date = (index) => {
+    const edge = size === 1 ? "" : index === 0 ? "first" : index === size - 1 ? "last" : "";
+    return svg("text", { class: `date ${edge}`, x: x(index), y: height + DATE.height / 3 }, points[index].day);
+  };
+  element.append(...datedIndexes(size, width).map(date));
   element.append(svg("path", { class: "line", d: path(trend) }), ...points.map(dot));
   return element;
 }

@@ -9,7 +9,7 @@ const KEYS = [
   ["M", "type the play, such as 8/5 6/5"],
   ["U", "undo"],
   ["H", "hint"],
-  ["D, T, P, B", "double, take, pass, beaver"],
+  ["D, T, P, B, R", "double, take, pass, beaver, raccoon"],
 ];
 
 export function openPreferences() {

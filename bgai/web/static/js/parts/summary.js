@@ -5,24 +5,6 @@ import { WIN_KINDS, count, gradeClass, rating, shortened, signed } from "../form
 
 export const playerName = (names, player) => names[player] || `Player ${player + 1}`;
 
-/** Stands for whoever played the bot here, among the folded names of imported players. */
-export const HERE = "";
-
-/** Everyone in a list of matches, as {who, name, matches}, the most active first. Letter case makes no difference. */
-export function playersOf(matches) {
-  const players = new Map();
-  for (const match of matches.filter(({ same_as, games }) => !same_as && games > 0)) {
-    const seats = match.imported
-      ? match.people.map((who, seat) => [who, match.names[seat]]).filter(([who]) => who)
-      : [[HERE, "You, against the bot"]];
-    for (const [who, name] of seats) {
-      if (!players.has(who)) players.set(who, { who, name, matches: [] });
-      players.get(who).matches.push(match);
-    }
-  }
-  return [...players.values()].sort((a, b) => b.matches.length - a.matches.length);
-}
-
 export function resultText({ winner, points, level, how }, names) {
   const manner = how === "dropped" ? "on a pass" : how === "resigned" ? "by resignation" : "";
   const name = playerName(names, winner);
@@ -45,6 +27,14 @@ export function totalsTable(players, names, first) {
 /** The graded decisions in a reviewed game of the match numbered `match`, each knowing where it is. */
 export const mistakesOf = (review, match) =>
   review.decisions.flatMap((each, index) => (each.grade ? [{ ...each, match, game: review.number, index }] : []));
+
+/** The decisions that only eXtreme Gammon's stored analysis calls mistakes, in the same form and with its figures. */
+export const xgMistakesOf = (review, match) =>
+  review.decisions.flatMap((each, index) =>
+    each.xg_grade && !each.grade
+      ? [{ ...each, ...each.xg, grade: each.xg_grade, match, game: review.number, index }]
+      : [],
+  );
 
 export function mistakesList(mistakes, most) {
   if (!mistakes.length) return html("p", { class: "muted" }, "No mistakes.");

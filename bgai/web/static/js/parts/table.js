@@ -81,9 +81,10 @@ export class Table {
   drawSeats() {
     const { scene, bottom, colourOf } = this.board;
     const names = this.names ?? colourNames();
-    const figure = (value, label) => html("span", { class: `figure ${label}` }, html("b", {}, value), ` ${label}`);
+    const figure = (value, label) => html("span", { class: "figure" }, html("b", {}, value), ` ${label}`);
     [1 - bottom, bottom].forEach((player, index) => {
       const checkers = scene.checkers[player];
+      const pips = checkers.reduce((sum, size, place) => sum + size * place, 0);
       const owns = scene.cube_owner === player;
       this.seats[index].classList.toggle("to-act", scene.to_act === player);
       show(
@@ -91,11 +92,7 @@ export class Table {
         html("span", { class: `token ${colourOf(player)}`, role: "img", "aria-label": colourOf(player) }),
         html("bdi", { class: "name" }, playerName(names, player)),
         html("span", { class: "score" }, html("span", { class: "unseen" }, "score "), scene.score[player]),
-        settings.pips &&
-          figure(
-            checkers.reduce((pips, size, place) => pips + size * place, 0),
-            "pips",
-          ),
+        settings.pips && figure(pips, pips === 1 ? "pip" : "pips"),
         checkers[0] > 0 && figure(checkers[0], "off"),
         this.ratings[player] != null && figure(rating(this.ratings[player]), "PR"),
         owns && html("span", { class: "unseen" }, `owns the cube at ${scene.cube}`),
