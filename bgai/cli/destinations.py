@@ -43,6 +43,9 @@ class Purpose:
             return bool(re.match(self.signature, content, re.DOTALL))
 
 
+MATCH = Purpose(rb'(; \[EventDate [^\n]*\n)?; \[Player 1 "[^\n]*\n; \[Player 2 "[^\n]*\n; \[Variation "')
+
+
 class Destination:
     """A file that may be written, any number of times, for as long as nobody else writes it."""
 
@@ -105,16 +108,24 @@ class Destinations:
 
     def claim(self, option: str, path: Path, purpose: Purpose) -> Destination:
         path = Path(os.path.expanduser(path))
-        if reason := self._objection(path, purpose):
+        try:
+            reason = self._objection(path, purpose)
+        except OSError as error:
+            reason = error.strerror
+        if reason:
             raise InputError(f"{option} {path}: {reason}")
-        self._in_use[_identity(path)] = f"{option}, which needs a file to itself"
+        self._in_use[_identity(path)] = f"its {option}"
+        return self.adopt(path)
+
+    def adopt(self, path: Path) -> Destination:
+        """Without a check: for a file that the user asked to go on with, and that is about to be read."""
         self._claimed.append(Destination(path))
         return self._claimed[-1]
 
     def _objection(self, path: Path, purpose: Purpose) -> str | None:
         status, folder = file_status(path), Path(os.path.realpath(path)).parent
         if use := self._in_use.get(_identity(path)):
-            return f"the command uses that file as {use}"
+            return f"that file is left alone, since the command uses it as {use}"
         if not folder.is_dir():
             return f"there is no folder {folder}"
         if not os.access(folder, os.W_OK) or (status and not os.access(path, os.W_OK)):
@@ -123,7 +134,7 @@ class Destinations:
             return None
         is_ours = purpose.wrote(path)
         if not is_ours and (read := self._folder_of.get(_identity(path))):
-            return f"that is a file of the folder {read}, which is the command's input"
+            return f"that file is left alone, since it is part of the command's input {read}"
         if self._force or (purpose.replaceable and (is_ours or not status.st_size)):
             return None
         whose = ", and holds something else" if purpose.replaceable else ""

@@ -1,18 +1,19 @@
 """`bgai selfplay`: games as arrays, for learning offline."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from bgai.cli.common import JsonOption, NetOption, PliesOption, print_json
+from bgai.cli.destinations import Destinations, ForceOption, Purpose
 from bgai.errors import InputError
 from bgai.text import plain_text
 
 app = typer.Typer()
 
 MAX_GAMES = 200_000  # they wait in memory, at about 5 kB each
+_GAMES = Purpose(rb"PK\x03\x04.{26}version\.npy.*plays\.npy")
 
 
 @app.command()
@@ -25,30 +26,32 @@ def selfplay(
     starts: Annotated[
         str, typer.Option(metavar="NAME_OR_FILE", help="standard, nackgammon, or a file with one ID a line.")
     ] = "standard",
+    force: ForceOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Write a net's games against itself as NumPy arrays: boards, dice, plays, values and results."""
-    out = out.expanduser()
     if out.suffix.lower() != ".npz":
         raise InputError(f"--out {out}: the name must end in .npz")
-    if out.exists():
-        raise InputError(f"{out} already exists: give --out another name")
-    if not out.parent.is_dir() or not os.access(out.parent, os.W_OK):
-        raise InputError(f"--out {out}: {out.parent} is not a folder that can be written to")
 
     from tqdm import tqdm
 
     from bgai.engine.bot import Bot
-    from bgai.env.offline import self_play, write_games
+    from bgai.env.offline import games_bytes, self_play
     from bgai.env.starts import OPENINGS, read_starts
     from bgai.game import read_positions
 
-    boards, opening = read_starts(starts if starts in OPENINGS else read_positions(Path(starts).expanduser()))
-    bot = Bot.load(net)
-    with tqdm(total=games, unit=" games", disable=None, leave=False) as bar:
-        turns = self_play(bot, games, plies=plies or 0, seed=seed, starts=boards, opening=opening, progress=bar.update)
-    write_games(out, turns)
+    starts_file = None if starts in OPENINGS else Path(starts).expanduser()
+    with Destinations([net, starts_file], force) as destinations:
+        destination = destinations.claim("--out", out, _GAMES)
+        boards, opening = read_starts(read_positions(starts_file) if starts_file else starts)
+        bot = Bot.load(net)
+        with tqdm(total=games, unit=" games", disable=None, leave=False) as bar:
+            turns = self_play(
+                bot, games, plies=plies or 0, seed=seed, starts=boards, opening=opening, progress=bar.update
+            )
+        destination.write(games_bytes(turns))
+    written = str(destination.path)
     if as_json:
-        print_json({"out": str(out), "games": games, "turns": len(turns["game"]), "plies": plies, "seed": seed})
+        print_json({"out": written, "games": games, "turns": len(turns["game"]), "plies": plies, "seed": seed})
     else:
-        print(f"Wrote {len(turns['game']):,} turns of {games:,} game{'s' * (games > 1)} to {plain_text(str(out))}.")
+        print(f"Wrote {len(turns['game']):,} turns of {games:,} game{'s' * (games > 1)} to {plain_text(written)}.")

@@ -13,7 +13,6 @@ from bgai.arena.agents import Progress
 from bgai.arena.games import Games
 from bgai.engine.bot import Bot
 from bgai.errors import InputError
-from bgai.files import write_atomically
 from bgai.net.outcomes import invert
 from bgai.rules import Boards
 
@@ -60,10 +59,10 @@ def _played(bot: Bot, plies: int, batch: Games, numbers: NDArray) -> Turns:
     return {name: array[order] for name, array in zip(ARRAYS, arrays, strict=True)}
 
 
-def write_games(path: Path, turns: Turns) -> None:
+def games_bytes(turns: Turns) -> bytes:
     content = io.BytesIO()
     np.savez_compressed(content, version=VERSION, **turns)  # type: ignore[arg-type]
-    write_atomically(path, content.getvalue())
+    return content.getvalue()
 
 
 def read_games(path: str | PathLike[str]) -> Turns:

@@ -55,12 +55,19 @@ def export_onnx(net: BaseNet | nn.Module, path: PathLike, inputs: Inputs | Input
     A bare module must give [N, 5] logits. It takes `inputs`, by default its attribute of that name, or else
     "features-1": names as for `encode`, or a function, written in torch, of the [N, 32] boards.
     """
-    with needing("onnx"):
-        import onnx
-
     file = Path(path).expanduser()
     if not is_onnx(file):
         raise InputError(f"{file}: the name of an ONNX file must end in .onnx")
+    content, gap = onnx_bytes(net, inputs)
+    write_atomically(file, content)
+    return gap
+
+
+def onnx_bytes(net: BaseNet | nn.Module, inputs: Inputs | InputFunction | None = None) -> tuple[bytes, float]:
+    """The file's content, and its greatest difference from torch."""
+    with needing("onnx"):
+        import onnx
+
     module = torch_module(net) if isinstance(net, BaseNet) else copy.deepcopy(net)
     inputs = inputs or getattr(net, "inputs", None) or getattr(module, "inputs", "features-1")
     names = None if callable(inputs) else input_names(inputs)
@@ -86,8 +93,7 @@ def export_onnx(net: BaseNet | nn.Module, path: PathLike, inputs: Inputs | Input
             raise InputError(f"the export differs from the module by {gap:.3g}")
     except InputError as error:
         raise InputError(f"{error}. {_LIMITS}") from error
-    write_atomically(file, content)
-    return gap
+    return content, gap
 
 
 class _Graph(nn.Module):

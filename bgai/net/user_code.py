@@ -41,6 +41,12 @@ def blamed_on(name: str, doing: str) -> Iterator[None]:
         raise InputError(f"{name} failed {doing}: {type(error).__name__}: {error}{place}") from error
 
 
+def source_file(name: str) -> str:
+    """The file of the user's own that MODULE:NAME would be imported from."""
+    where = name.rpartition(":")[0]
+    return where if where.endswith(".py") else f"{where.replace('.', '/')}.py"
+
+
 def imported(name: str) -> Any:
     """MODULE is looked for in the current folder too, and may be the path of a file."""
     where, _, attribute = name.rpartition(":")

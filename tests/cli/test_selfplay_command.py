@@ -86,7 +86,7 @@ def test_other_files_are_refused(tmp_path):
     [
         (["--out", "old.npz"], "already exists"),
         (["--out", "games.csv"], "must end in .npz"),
-        (["--out", "no/games.npz"], "not a folder"),
+        (["--out", "no/games.npz"], "there is no folder"),
         (["--out", "a.npz", "--games", "0"], "--games"),
         (["--out", "a.npz", "--games", "1000000"], "--games"),
         (["--out", "a.npz", "--starts", "nack"], "cannot read nack"),

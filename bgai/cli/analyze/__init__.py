@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from bgai.cli.common import JsonOption, LevelOption, MetOption, NetOption, PliesOption, chosen_effort
+from bgai.cli.destinations import Destinations, ForceOption
 from bgai.engine.effort import MAX_GAMES, Effort
 from bgai.errors import InputError
 
@@ -44,6 +45,7 @@ def analyze(
     html: Annotated[
         Path | None, typer.Option(metavar="PAGE", help="Also write a self-contained page with boards and a chart.")
     ] = None,
+    force: ForceOption = False,
     as_json: JsonOption = False,
     boards: Annotated[
         int | None,
@@ -54,7 +56,7 @@ def analyze(
     workers: Annotated[int | None, typer.Option(min=1, help="Processes to use. Default: one a core.")] = None,
 ) -> None:
     """Find the mistakes in match files, at 2-ply by default, and give each player's PR, luck and weaknesses."""
-    from bgai.cli.analyze.outputs import Outputs
+    from bgai.cli.analyze.outputs import CARDS, PAGE, Outputs
     from bgai.cli.analyze.run import run
 
     if worst is not None and not player:
@@ -63,6 +65,9 @@ def analyze(
         Effort(games=rollout_games, turns=None) if rollout_games else Effort.level("deepest") if rollout else None
     )
     effort = chosen_effort(plies, level)
-    with Outputs(player or [], 10 if worst is None else worst, html, cards, as_json, boards) as outputs:
-        if not run(files, outputs, net, met, effort, mistakes, workers):
-            raise typer.Exit(1)
+    with Destinations([*files, net, met], force) as destinations:
+        page = destinations.claim("--html", html, PAGE) if html else None
+        deck = destinations.claim("--cards", cards, CARDS) if cards else None
+        with Outputs(player or [], 10 if worst is None else worst, page, deck, as_json, boards) as outputs:
+            if not run(files, outputs, net, met, effort, mistakes, workers):
+                raise typer.Exit(1)

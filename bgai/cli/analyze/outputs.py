@@ -5,14 +5,13 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
-from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
 from bgai.cli.analyze.summary import show_review, show_totals, show_weaknesses
 from bgai.cli.common import print_json
+from bgai.cli.destinations import Destination, Purpose
 from bgai.errors import InputError
-from bgai.files import write_atomically
 from bgai.records import Weaknesses
 from bgai.records.formats.replay import Record
 from bgai.records.identity import folded_name, match_date
@@ -21,15 +20,27 @@ from bgai.records.report.page import PAGE_END, match_section, page_start
 from bgai.records.review.shapes import Review
 from bgai.text import plain_text
 
+PAGE = Purpose(
+    rb'<!doctype html>\s+<html lang="en"><head>[^\n]*Content-Security-Policy[^\n]*<title>[^<]* \xc2\xb7 bgai</title>',
+    replaceable=True,
+)
+CARDS = Purpose(
+    rb'(#[^\n]*\n)*#columns:Front,Back,Tags,GUID\s+(#[^\n]*\n)*(\Z|.*,"bgai-[0-9a-f]{16}"\s*\Z)', replaceable=True
+)
 _NAMES_SHOWN = 12
 
 
 class Outputs(ExitStack):
     def __init__(
-        self, names: Sequence[str], worst: int, page: Path | None, deck: Path | None, as_json: bool, boards: int | None
+        self,
+        names: Sequence[str],
+        worst: int,
+        page: Destination | None,
+        deck: Destination | None,
+        as_json: bool,
+        boards: int | None,
     ) -> None:
         super().__init__()
-        _check_targets(page, deck)
         self.as_json, self._boards, self._page, self._deck = as_json, boards, page, deck
         self._aliases, self._worst = {folded_name(name): name for name in names}, worst
         self._weaknesses: Weaknesses | None = None  # from the player's first match on
@@ -103,22 +114,6 @@ def _write(file: IO[bytes], text: str) -> None:
     file.write(text.encode(errors="replace"))
 
 
-def _save(file: IO[bytes], path: Path) -> None:
-    file.seek(0)
-    write_atomically(path, file)
-    print(f"Wrote {plain_text(str(path))}", file=sys.stderr)
-
-
-def _check_targets(page: Path | None, deck: Path | None) -> None:
-    """Refuse before the work, and above all when `--html *.mat` has made the first match the page."""
-    for flag, path in (("--html", page), ("--cards", deck)):
-        if path and (path.is_dir() or not path.parent.is_dir()):
-            raise InputError(f"{flag} needs the name of a file in a folder that exists, not {path}")
-    if page and page.exists() and page.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"--html takes the page to write, such as report.html; {page} exists and is left alone")
-    if deck and page and deck.resolve() == page.resolve():
-        raise InputError("--html and --cards need a file each")
-    if deck and deck.exists():
-        with deck.open("rb") as file:
-            if file.read(len(CARDS_HEADER)) not in (b"", CARDS_HEADER.encode()):
-                raise InputError(f"--cards takes the file to write, such as cards.txt; {deck} exists and is left alone")
+def _save(file: IO[bytes], destination: Destination) -> None:
+    destination.write(file)
+    print(f"Wrote {plain_text(str(destination.path))}", file=sys.stderr)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bgai.cli.common import LevelOption, MetOption, NetOption, PliesOption, chosen_effort
+from bgai.cli.destinations import ForceOption
 from bgai.cli.hint import IdCommand
 from bgai.errors import InputError
 
@@ -44,13 +45,17 @@ def play(
     seed: Annotated[int | None, typer.Option(min=0, metavar="S", help="Seed of the dice. Default: random.")] = None,
     manual_dice: Annotated[bool, typer.Option("--manual-dice", help="Type both sides' dice yourself.")] = False,
     resume: Annotated[bool, typer.Option("--resume", help="Pick up the match that was left last.")] = False,
-    save: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the match to this .mat file too.")] = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the match to this new .mat file too.")
+    ] = None,
+    force: ForceOption = False,
     name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="Your name in the record.")] = None,
     net: NetOption = None,
     met: MetOption = None,
 ) -> None:
     """Play backgammon against the bot, which looks 2 plies ahead by default."""
     from bgai.cli.play.loop import run
+    from bgai.cli.play.recorder import Recorder
     from bgai.cli.play.session import Session, last_left
     from bgai.cli.play.table import GameTable
     from bgai.cli.play.terminal import Terminal
@@ -79,9 +84,21 @@ def play(
         session.met = os.path.abspath(met) if os.path.isfile(met) else met
     if net is not None:
         session.net = os.path.abspath(os.path.expanduser(net))
+    recorder = Recorder(session, [start and start.strip(), session.net, session.met, session.kept_at])
     if save is not None:
-        session.record_to(save)
-    run(GameTable(session, Bot.load(session.net, session.met), terminal))
+        recorder.choose("--save", save, force)
+    elif session.record:
+        try:
+            recorder.choose("--save", Path(session.record), force)
+        except (InputError, OSError):
+            terminal.complain(f"{session.record} is no longer this match's file; type save FILE to choose another")
+            recorder.forget()
+    table = GameTable(session, Bot.load(session.net, session.met), terminal, recorder)
+    if save is not None:
+        recorder.write()  # at once, so that no other match can take the name
+    run(table)
+    if recorder.diverted:
+        raise typer.Exit(1)
 
 
 def _new_match(

@@ -178,8 +178,8 @@ class Commands:
 
     def _save(self, name: str) -> None:
         if name:
-            self._table.session.record_to(Path(name.strip("\"'")))
-        self._table.announce_record(self._table.session.write_record())
+            self._table.recorder.choose("save", Path(name.strip("\"'")))
+        self._table.announce_record(self._table.recorder.write())
 
     def _quit(self) -> None:
         raise EOFError

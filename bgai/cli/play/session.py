@@ -10,12 +10,9 @@ from pydantic import BaseModel, BeforeValidator, Field, InstanceOf, NonNegativeI
 
 from bgai.engine.dice import DiceStreams
 from bgai.engine.effort import Effort
-from bgai.errors import InputError
 from bgai.files import data_folder, write_atomically
 from bgai.game import Match, MatchFormatError
-from bgai.game.errors import quoted
 from bgai.game.storage import checked
-from bgai.records import write_mat
 
 BOT_NAME = "bgai"
 FORMAT = "bgai-terminal-match"
@@ -76,24 +73,10 @@ class Session(BaseModel):
             self.kept_at.unlink(missing_ok=True)
         self.kept_at = None
 
-    def record_to(self, path: Path) -> None:
-        """Choose the .mat file. Never one that holds something else."""
-        try:
-            path = path.expanduser().resolve()
-        except (ValueError, RuntimeError) as error:
-            raise InputError(f"{quoted(str(path))} cannot be a file name") from error
-        if path.exists() and str(path) != self.record:
-            raise InputError(f"{path} already exists: choose another name")
-        if not path.parent.is_dir():
-            raise InputError(f"there is no folder {path.parent}")
-        self.record = str(path)
-
-    def write_record(self) -> Path:
-        """Write the .mat file: where the player asked, or else in the data folder."""
-        path = Path(self.record) if self.record else data_folder() / "terminal" / f"{self._name}.mat"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, write_mat(self.match, {"EventDate": time.strftime("%Y.%m.%d")}).encode())
-        return path
+    @property
+    def usual_record(self) -> Path:
+        """Where the .mat file goes unless the player names one."""
+        return data_folder() / "terminal" / f"{self._name}.mat"
 
 
 def last_left() -> Session | None:

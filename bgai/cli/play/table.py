@@ -5,6 +5,7 @@ from pathlib import Path
 
 from bgai.cli.board import render_board
 from bgai.cli.play import words
+from bgai.cli.play.recorder import Recorder
 from bgai.cli.play.session import Session
 from bgai.cli.play.terminal import Terminal
 from bgai.engine.bot import Bot
@@ -12,9 +13,10 @@ from bgai.game import Action, Play, Situation
 
 
 class GameTable:
-    def __init__(self, session: Session, bot: Bot, terminal: Terminal) -> None:
+    def __init__(self, session: Session, bot: Bot, terminal: Terminal, recorder: Recorder) -> None:
         self.session, self.bot, self.terminal = session, bot, terminal
         self.match, self.human = session.match, session.human
+        self.recorder = recorder
         self.shown: Situation | None = None
         self.worth_keeping = False  # a match that the player never touched must not bury one that he did
         self._warned = False
@@ -83,13 +85,13 @@ class GameTable:
 
     def _write_record(self) -> Path:
         try:
-            return self.session.write_record()
+            return self.recorder.write()
         except OSError as error:
             if not self.session.record:
                 raise
             self.terminal.complain(f"cannot write {error.filename}: {error.strerror}")
-            self.session.record = None
-            return self.session.write_record()
+            self.recorder.forget()
+            return self.recorder.write()
 
     def announce_record(self, path: Path) -> None:
         self.terminal.say(f"Saved. Review it with: bgai analyze {shlex.quote(str(path))}")
