@@ -10,12 +10,13 @@ from bgai.cli.common import LevelOption, MetOption, NetOption, PliesOption, Seco
 app = typer.Typer()
 
 _PORT_HELP = "Serve GNU Backgammon's external player protocol on 127.0.0.1. 0 picks a free port."
+_JACOBY_HELP = "With --port: play money by the Jacoby rule, as GNU Backgammon does by default."
 
 
 @app.command()
 def engine(
     port: Annotated[int | None, typer.Option(min=0, max=65535, metavar="N", help=_PORT_HELP)] = None,
-    jacoby: Annotated[bool, typer.Option("--jacoby", help="With --port: money is played by the Jacoby rule.")] = False,
+    jacoby: Annotated[bool, typer.Option(help=_JACOBY_HELP)] = True,
     plies: PliesOption = None,
     level: LevelOption = None,
     seconds: SecondsOption = None,

@@ -8,14 +8,14 @@ from bgai.engine.bot import Bot
 from bgai.engine.effort import Effort
 from bgai.engine.study.asking import running
 from bgai.errors import BgaiError
-from bgai.protocols.lines import LONGEST_LINE, lines_of, steps_text
+from bgai.protocols.lines import LONGEST_LINE, CutLine, lines_of, steps_text
 from bgai.text import plain_text
 
 HOST = "127.0.0.1"
 
 
-def answer(bot: Bot, effort: Effort, jacoby: bool, line: str | None) -> str:
-    if line is None:
+def answer(bot: Bot, effort: Effort, jacoby: bool, line: str) -> str:
+    if isinstance(line, CutLine):
         return f"Error: a line is at most {LONGEST_LINE} bytes long"
     try:
         now = running(read_board_line(line, jacoby))

@@ -10,14 +10,19 @@ from bgai.game.steps import move_name
 LONGEST_LINE = 4096  # bytes
 
 
-def lines_of(source: BinaryIO | BufferedIOBase) -> Iterator[str | None]:
-    """Each line that is not blank, or None for one that is too long. gnubg puts a NUL after every line's end."""
+class CutLine(str):
+    """The beginning of a line that is too long."""
+
+
+def lines_of(source: BinaryIO | BufferedIOBase) -> Iterator[str]:
+    """Each line that is not blank. gnubg puts a NUL after every line's end."""
     while line := source.readline(LONGEST_LINE + 1):
+        text = line.decode("utf-8-sig", "replace").strip("\0 \t\r\n")
         if len(line) > LONGEST_LINE:
             while line and not line.endswith(b"\n"):
                 line = source.readline(LONGEST_LINE)
-            yield None
-        elif text := line.decode("utf-8-sig", "replace").strip("\0 \t\r\n"):
+            yield CutLine(text)
+        elif text:
             yield text
 
 

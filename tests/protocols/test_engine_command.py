@@ -11,6 +11,8 @@ from contextlib import contextmanager
 import pytest
 
 from bgai import Bot, Effort, Position, Situation
+from bgai.arena import NetAgent
+from bgai.arena.games import turns_of_play
 from bgai.arena.opponents.gnubg_board import board_line, read_board_line
 from bgai.arena.opponents.gnubg_process import find_gnubg, run_commands
 from bgai.cli import main
@@ -23,6 +25,16 @@ LAST_ROLL = "XGID=--A--A------------------a-:0:0:1:{}:0:0:0:0:10"  # double, tak
 POINTS = "0:-2:0:0:0:0:5:0:3:0:0:0:-5:5:0:0:0:-3:0:-5:0:0:0:0:2:0"
 TO_PLAY = f"board:gnubg:bgai:7:1:3:{POINTS}:1:3:1:3:1:1:1:1:0:1:-1:0:25:0:0:0:0:0:0:0:1"
 BEAVERED = f"board:gnubg:bgai:0:0:0:{POINTS}:1:0:0:0:0:2:0:1:1:1:-1:0:25:0:0:0:0:0:0:0:1"
+BAD_DICE = ["dice 7 1", "dice 65", "dice", "dice 6 5 4", "DICE 6 5"]
+BAD_POSITIONS = [
+    "position gnubgid oops",
+    "position",
+    "position ogid x",
+    "position xgid a b",
+    "positon xgid a",
+    "newgame 2",
+]
+GAMMONISH = "XGID=cBBBBBBC----------bbbbbb--:0:0:1:00:0:0:0:0:10"  # too good to double, but for Jacoby
 
 
 @pytest.fixture(scope="module")
@@ -57,8 +69,9 @@ def test_whole_games_over_ubgi(bot):
             process.stdin.flush()
             return [process.stdout.readline().decode().strip() for _ in range(replies)][-1]
 
-        assert ask(b"\xef\xbb\xbfubgi", 4) == "ubgiok"
+        assert ask(b"\xef\xbb\xbfubgi", 10) == "ubgiok"
         assert ask(b"\xff\x1b[2J").startswith("error bad_command") and "4096" in ask(b"x" * 100_000)
+        assert "no position" in ask(b"newgame\ndice 3 1\nposition xgid " + b"-" * 5000 + b"\ngo", 2)
         assert ask(b"set engine.ply 1\n\nisready") == "readyok"
         dice, payloads = random.Random(1), []
         for _ in range(3):
@@ -70,7 +83,7 @@ def test_whole_games_over_ubgi(bot):
                 )
                 assert word == "bestmove" and re.fullmatch(r"pass|((bar|\d+)/(off|\d+) ?){1,4}", payload)
                 play = position.parse_play(payload.replace("pass", ""), roll)
-                assert play == bot.choose_plays([Situation(position, roll)], 0)[0]
+                assert play == bot.choose_plays([Situation(position, roll, max_cube=1)], 0)[0]
                 assert payload.count("/") == len(play.steps)
                 position = play.after
                 payloads.append(payload)
@@ -93,15 +106,19 @@ def test_whole_games_over_ubgi(bot):
         ("set engine.level deep; set engine.time_ms 50; get engine.ply", "value engine.ply 4"),
         ("set engine.met kazaross-xg2; get engine.met", "value engine.met kazaross-xg2"),
         ("set engine.ply 6; get engine.ply", "value engine.ply 1"),
-        ("set engine.ply 2; keys", "key game.variant enum backgammon|nackgammon backgammon"),
+        ("set engine.ply 2; keys", "key game.cube bool false"),
+        ("set game.cube true; get game.cube", "value game.cube true"),
+        ("set game.cube 2", "error bad_value game.cube must be bool"),
+        ("position gnubgid 4HPwATDgc/ABMA; dice 3 1; setturn p0; go role chequer", "bestmove 8/5 6/5"),
+        ("newgame; go role cube", "bestcube nodouble"),
         ("set engine.ply ²", "error bad_value engine.ply must be int 1..5"),
         ("set engine.met nowhere", "error bad_value no match equity table"),
         ("set engine.colour red", "error unsupported"),
         ("position ogid x", "error unsupported"),
         ("go", "error bad_state no position"),
         ("newgame; go", "error bad_state no dice"),
-        ("newgame; dice 3 1; dice 7 1; go", "error bad_state no dice"),
-        ("newgame; dice 3 1; position gnubgid oops; go", "error bad_state no position"),
+        *[(f"newgame; dice 3 1; {bad}; go", "error bad_state no dice") for bad in BAD_DICE],
+        *[(f"newgame; dice 3 1; {bad}; go", "error bad_state no position") for bad in BAD_POSITIONS],
         ("position xgid -A------------------------:0:0:1:31:0:0:0:0:10; go", "error bad_state that game is over"),
         ("newgame; dice 0 1", "error bad_value"),
         ("GO", "error bad_command"),
@@ -110,6 +127,35 @@ def test_whole_games_over_ubgi(bot):
 def test_ubgi_commands(bot, script, last):
     session = UbgiEngine(bot, Effort(0))
     assert [reply for line in script.split("; ") for reply in session.answer(line)][-1].startswith(last)
+
+
+def test_the_keys_are_listed_before_ubgiok(bot):
+    session = UbgiEngine(bot, Effort(0))
+    assert session.answer("ubgi")[3:] == [*session.answer("keys"), "ubgiok"]
+
+
+def test_a_play_is_cubeless_unless_the_id_or_a_key_gives_a_cube(bot):
+    def play(*lines):
+        session = UbgiEngine(bot, Effort(0))
+        (reply,) = [reply for line in [*lines, "dice {} {}".format(*now.dice), "go"] for reply in session.answer(line)]
+        return now.position.parse_play(reply.removeprefix("bestmove "), now.dice)
+
+    boards, rolls = turns_of_play(NetAgent(bot.net), 4)
+    turns = [Situation(*turn) for turn in zip(Position.from_boards(boards), rolls.tolist(), strict=True)]
+    both = bot.choose_plays(turns, 0), bot.choose_plays([each.replace(max_cube=1) for each in turns], 0)
+    now, cubeful, cubeless = next(each for each in zip(turns, *both, strict=True) if each[1] != each[2])
+    bare, whole = f"position gnubgid {now.position.id}", f"position gnubgid {now.gnubg_id}"
+    assert play(bare) == play(whole, bare) == cubeless
+    assert play(whole) == play("set game.cube true", bare) == play(f"position xgid {now.xgid}") == cubeful
+
+
+@pytest.mark.skipif(not find_gnubg(), reason="needs gnubg")
+def test_gnubg_and_the_engine_agree_on_the_jacoby_rule_by_default(bot, port):
+    position = Position.from_id(GAMMONISH)
+    assert [bot.cube_decision(Situation(position, jacoby=rule), 0).double for rule in (False, True)] == [False, True]
+    setup = ["set automatic game off", "set player 0 human", "new match 0", "set turn 1", f"set board {position.id}"]
+    said = run_commands([*setup, "show jacoby", f"set player 1 external 127.0.0.1:{port}", "play"])
+    assert "played with the Jacoby rule" in said and " doubles" in said
 
 
 @pytest.mark.skipif(not find_gnubg(), reason="needs gnubg")
