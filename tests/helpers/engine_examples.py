@@ -80,3 +80,21 @@ def bearoff(mine, theirs):
 
 def key(board):
     return tuple(board[:26].tolist())
+
+
+def table_file(path, trailer, size=7):
+    """A match equity table in which the player who is behind has the chance `trailer(his need, the leader's)`."""
+
+    def chance(mine, theirs):
+        return 0.5 if mine == theirs else trailer(mine, theirs) if mine > theirs else 1 - trailer(theirs, mine)
+
+    def row(chances):
+        return "<row>" + "".join(f"<me>{each}</me>" for each in chances) + "</row>"
+
+    away = range(1, size + 1)
+    main = "".join(row(chance(mine, theirs) for theirs in away) for mine in away)
+    after = row(chance(mine, 1) for mine in away)
+    path.write_text(
+        f"<met><pre-crawford-table>{main}</pre-crawford-table><post-crawford-table>{after}</post-crawford-table></met>"
+    )
+    return path

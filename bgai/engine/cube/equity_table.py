@@ -41,7 +41,7 @@ class EquityTable:
         self.gammon_rate = float(mean[1] + mean[3])
         """The share of games that end in a gammon or a backgammon if played to the end."""
         self.backgammon_rate = float(mean[2] + mean[4])
-        self._given: Mapping[AwayScore, float] = {}
+        self.given: Mapping[AwayScore, float] = {}
         self._known: dict[AwayScore, float] = {}
         self._known_without_cube: dict[AwayScore, float] = {}
 
@@ -49,7 +49,7 @@ class EquityTable:
     def from_entries(cls, name: str, entries: Mapping[AwayScore, float]) -> "EquityTable":
         """A table with these chances of the trailer. The model goes on from them to longer matches."""
         table = cls(_OPENINGS, np.ones(len(_OPENINGS)), _EFFICIENCY)
-        table.name, table._given = name, dict(entries)
+        table.name, table.given = name, dict(entries)
         return table
 
     def chance(self, need: int, opponent_needs: int, post_crawford: bool = False, cube: bool = True) -> float:
@@ -74,7 +74,7 @@ class EquityTable:
         known = self._known if cube else self._known_without_cube
         score = (need, opponent_needs, post_crawford and cube and opponent_needs == 1)
         if score not in known:
-            known[score] = self._given[score] if cube and self._is_usable(score) else rule(need, opponent_needs)
+            known[score] = self.given[score] if cube and self._is_usable(score) else rule(need, opponent_needs)
         return known[score]
 
     def ladder(self, need: int, opponent_needs: int, value: int = 1, cube: bool = True) -> tuple[Floats, Flags]:
@@ -91,10 +91,12 @@ class EquityTable:
 
     def _is_usable(self, score: AwayScore) -> bool:
         """Tables with few decimals repeat a figure at lopsided scores, where a game would then be for nothing."""
-        if score not in self._given:
+        if not self.given.get(score):  # a 0 is rounding too
             return False
-        need, leader, _ = score
-        return leader == 1 or self.chance(need, leader - 1) < self._given[score] < self.chance(need - 1, leader)
+        need, leader, post_crawford = score
+        if leader == 1:
+            return self.given[score] < self.chance(need - 2, leader, post_crawford)
+        return self.chance(need, leader - 1) < self.given[score] < self.chance(need - 1, leader)
 
     @property
     def _win_shares(self) -> list[tuple[int, float]]:

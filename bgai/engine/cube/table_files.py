@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from xml.etree import ElementTree
@@ -17,6 +18,9 @@ TableChoice = EquityTable | str | os.PathLike[str] | None
 
 _FOLDER = Path(__file__).parent / "tables"
 _ROUNDING = 0.0051  # of a table that was printed in whole percent
+_LOPSIDED = 0.1  # below this chance, a point may be worth less than the rounding
+_MOST_WITH_TWO_WINS = 0.45  # the chance of two wins or a gammon, even if four wins in five were gammons
+_LEAST_KEPT = 0.4  # of his chance with a point more, since the trailer wins about half the games
 
 
 def load_equity_table(choice: TableChoice = None) -> EquityTable:
@@ -43,7 +47,7 @@ def _shipped(name: str) -> EquityTable:
 def _read(path: Path, name: str) -> EquityTable:
     try:
         with path.open("rb") as file:
-            return EquityTable.from_entries(name, _entries(_parsed(file.read(LARGEST_FILE + 1))))
+            return checked_table(name, _entries(_parsed(file.read(LARGEST_FILE + 1))))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except InputError as error:
@@ -81,11 +85,36 @@ def _entries(root: ElementTree.Element) -> dict[AwayScore, float]:
     if any(row != post_crawford[0] for row in post_crawford):
         raise InputError("the post-Crawford rows differ: bgai takes only tables for equal players")
     entries |= {(need, 1, True): chance for need, chance in enumerate(post_crawford[0][:LONGEST_MATCH], 1)}
+    return entries
+
+
+def checked_table(name: str, entries: Mapping[AwayScore, float]) -> EquityTable:
+    """A table of the trailer's chances, unless no game between equal players could give them."""
     for (need, leader, after), chance in entries.items():
-        if chance > entries.get((need - 1, leader, after), 0.5) + _ROUNDING:
+        if flaw := _flaw(entries, (need, leader, after)):
             score = f"{need}-away {leader}-away{' after the Crawford game' * after}"
-            raise InputError(f"the trailer's chance at {score} is {chance:g}, which is more than with a point more")
-    return {score: chance for score, chance in entries.items() if chance > 0}  # a 0 is rounding
+            raise InputError(f"the trailer's chance at {score} is {chance:g}, which is {flaw}")
+    return EquityTable.from_entries(name, entries)
+
+
+def _flaw(entries: Mapping[AwayScore, float], score: AwayScore) -> str | None:
+    need, leader, after = score
+    chance = entries[score]
+    if need == leader:
+        return "not even" if abs(chance - 0.5) > _ROUNDING else None
+    if chance > entries[need - 1, leader, after] + _ROUNDING:
+        return "more than with a point more"
+    if chance < _LEAST_KEPT * entries[need - 1, leader, after] - _ROUNDING:
+        return "far less than half of that with a point more"
+    if leader > 1:
+        gain = min(entries[need - 1, leader, False] - chance, chance - entries[need, leader - 1, False])
+    elif need > 1 + after and chance > _MOST_WITH_TWO_WINS:
+        return "too much for a player who needs a gammon or two wins"
+    else:  # here the trailer doubles at once, so only every second point need count
+        gain = entries.get((need - 2, leader, after), 1) - chance
+    if gain < (_ROUNDING if chance > _LOPSIDED else -_ROUNDING):
+        return "no better for a game won, or no worse for a game lost"
+    return None
 
 
 def _rows(root: ElementTree.Element, tag: str) -> list[list[float]]:

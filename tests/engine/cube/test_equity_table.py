@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from engine_examples import shipped_bot
+from engine_examples import shipped_bot, table_file
 
 from bgai import Bot, Position, Situation
 from bgai.arena.opponents.gnubg import run_script
@@ -127,6 +127,27 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, old, new, cause):
     (path := tmp_path / "bad.xml").write_text(SMALL.replace(old, new), "utf-8")
     with pytest.raises(InputError, match=f"bad.xml: .*{cause}"):
         load_equity_table(path)
+
+
+@pytest.mark.parametrize(
+    ("trailer", "cause"),
+    [
+        (lambda need, leader: 0.5, "2-away 1-away is 0.5, which is too much"),
+        (lambda need, leader: 0.5 - (need - leader) / 1000, "too much"),
+        (lambda need, leader: 0.3, "no better for a game won"),
+        (lambda need, leader: 0.0, "far less than half"),
+        (lambda need, leader: 0.5 if (need, leader) == (5, 4) else leader / (need + leader), "5-away 4-away"),
+    ],
+)
+def test_a_table_that_cannot_be_true_is_refused(tmp_path, trailer, cause):
+    with pytest.raises(InputError, match=cause):
+        load_equity_table(table_file(tmp_path / "made-up.xml", trailer))
+
+
+def test_a_figure_repeated_at_lopsided_scores_leaves_every_game_for_something(tmp_path):
+    path = table_file(tmp_path / "coarse.xml", lambda need, leader: max(0.5 * 0.7 ** (need - leader), 0.05), 25)
+    chances = grid(load_equity_table(path), 25)[:-1]
+    assert (chances[:-1, 1:] > 1.05 * chances[1:, :-1])[np.tril_indices(24)].all()
 
 
 @pytest.mark.skipif(not GNUBG_TABLES.is_dir(), reason="needs gnubg's tables")
