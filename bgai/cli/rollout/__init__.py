@@ -58,11 +58,11 @@ def rollout(
             raise InputError(
                 "--resume keeps the rollout's own ID, --dice, --play, --top, --plies, --cubeless and --seed"
             )
-        bot, results = run.resumed(resume, games, early_stop, workers, net, met)
+        results = run.resumed(resume, games, early_stop, workers, net, met)
     elif position_id is None:
         raise InputError("give an ID to roll out, or --resume FILE")
     else:
         most = Settings.games if games is None else games
         settings = Settings(most, plies or 0, seed or 0, bool(cubeless), early_stop is not False, top, workers)
-        bot, results = run.begun(position_id, dice, play or [], settings, net, met)
-    run.follow(bot, results, save or resume, as_json)
+        results = run.begun(position_id, dice, play or [], settings, net, met)
+    run.follow(results, save or resume, as_json)

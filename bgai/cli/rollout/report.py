@@ -5,10 +5,10 @@ from typing import Any
 
 from bgai.cli.columns import columns
 from bgai.cli.hint.report import CHANCE_HEADS
-from bgai.engine.bot import Bot
 from bgai.engine.rollout import Rollout
 from bgai.engine.rollout.ledger import RolloutLine
 from bgai.estimates import Estimate, finite
+from bgai.text import plain_text
 
 
 def leader(result: Rollout) -> str:
@@ -16,7 +16,7 @@ def leader(result: Rollout) -> str:
     return result.cube.verdict if result.cube else f"{first.play or ''} {_with_error(first.equity)}".strip()
 
 
-def report(bot: Bot, result: Rollout) -> dict[str, Any]:
+def report(result: Rollout) -> dict[str, Any]:
     situation, settings = result.situation, result.settings
 
     def fields(line: RolloutLine) -> dict[str, Any]:
@@ -29,7 +29,7 @@ def report(bot: Bot, result: Rollout) -> dict[str, Any]:
             "probabilities": line.outcomes._asdict(),
         }
         if settings.applied_to(situation).length:
-            data["match_chance"] = bot.match_chance(situation, line.equity.mean)
+            data["match_chance"] = result.match_chance(line.equity.mean)
         return data
 
     report: dict[str, Any] = {
@@ -59,7 +59,7 @@ def report(bot: Bot, result: Rollout) -> dict[str, Any]:
     return report
 
 
-def summary(bot: Bot, result: Rollout) -> list[str]:
+def summary(result: Rollout) -> list[str]:
     situation, settings = result.situation, result.settings
     kind = "cubeless money" if settings.cubeless else "match (EMG)" if situation.length else "money"
     games = f"{result.games:,} game" + "s" * (result.games != 1)
@@ -86,8 +86,12 @@ def summary(bot: Bot, result: Rollout) -> list[str]:
         lines = columns(("", "Equity", *CHANCE_HEADS), cells, left=0)
         verdict = result.cube.verdict if result.cube else None
     lines.append(f"First line without luck adjustment: {_with_error(first.plain)}")
-    if settings.applied_to(situation).length:
-        lines.append(f"Its match winning chance: {bot.match_chance(situation, first.equity.mean):.2%}")
+    if (chance := result.match_chance(first.equity.mean)) is not None:
+        lines.append(f"Its match winning chance: {chance:.2%}")
+    elif settings.applied_to(situation).length:
+        lines.append(
+            f"For its match winning chance, give the table that it began with: --met {plain_text(result.table)}"
+        )
     if verdict:
         lines.append(f"{verdict} ({'clear, with 95% confidence' if result.clear else 'not yet clear'})")
     if result.clear and settings.stop_early and result.games < settings.games:

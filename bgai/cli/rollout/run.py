@@ -12,7 +12,6 @@ from bgai.cli.common import console, print_json
 from bgai.cli.rollout.report import leader, report, summary
 from bgai.engine.bearoff import load_tables
 from bgai.engine.bot import Bot
-from bgai.engine.cube.table_files import TABLE_NAMES
 from bgai.engine.rollout import Rollout, Settings, extending, load_rollout, rolling_out, save_rollout
 from bgai.errors import InputError
 from bgai.game.dice import parse_dice
@@ -26,7 +25,7 @@ _SAVE_EVERY = 10  # seconds
 
 def begun(
     text: str, dice: str | None, named: list[str], settings: Settings, net: Path | None, met: str | None
-) -> tuple[Bot, Rollouts]:
+) -> Rollouts:
     now, note = read_situation(text)
     if note:
         console(stderr=True).print(plain_text(note), soft_wrap=True)
@@ -35,25 +34,23 @@ def begun(
     if named and not now.dice:
         raise InputError("--play needs the roll: give --dice, or an ID with dice")
     plays = [now.position.parse_play(play, now.dice) for play in named if now.dice]
-    bot = Bot.load(net, met)
-    return bot, rolling_out(bot, now, settings, plays)
+    return rolling_out(Bot.load(net, met), now, settings, plays)
 
 
 def resumed(
     path: Path, games: int | None, stop_early: bool | None, workers: int | None, net: Path | None, met: str | None
-) -> tuple[Bot, Rollouts]:
+) -> Rollouts:
     saved = load_rollout(path)
-    bot = Bot.load(net, met or (saved.table if saved.table in TABLE_NAMES else None))
-    return bot, extending(bot, saved, games, stop_early, workers)
+    return extending(Bot.load(net, met or saved.equity_table), saved, games, stop_early, workers)
 
 
-def follow(bot: Bot, results: Rollouts, save: Path | None, as_json: bool) -> None:
+def follow(results: Rollouts, save: Path | None, as_json: bool) -> None:
     result, interrupted = _last(results, save)
     if as_json:
-        print_json(report(bot, result) | {"interrupted": interrupted})
+        print_json(report(result) | {"interrupted": interrupted})
     else:
         console().print(render_board(result.situation), soft_wrap=True)
-        print("\n".join(["", *summary(bot, result), *["Interrupted."] * interrupted]))
+        print("\n".join(["", *summary(result), *["Interrupted."] * interrupted]))
     if interrupted:
         raise KeyboardInterrupt
 

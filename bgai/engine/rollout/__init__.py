@@ -25,6 +25,7 @@ from bgai.engine.search.judgements import RankedPlay
 from bgai.engine.search.lookahead import Search
 from bgai.errors import InputError
 from bgai.game import Play, Position, Situation
+from bgai.net.architecture import OUTPUTS
 from bgai.parallel.workers import worker_count
 
 __all__ = ["Settings", "extending", "load_rollout", "roll_out", "rolling_out", "save_rollout"]
@@ -35,6 +36,7 @@ _SHORTLIST_PLIES = 2
 _SHORTLIST_SIZE = 4
 _SHORTLIST_MARGIN = 0.1
 _SAME_NET = 1e-5  # processors may differ in the last bits
+_PAYOFFS = slice(OUTPUTS, None)  # the part of a fingerprint that comes from the match equity table
 
 
 class BotLike(Protocol):
@@ -65,7 +67,8 @@ def rolling_out(
         raise InputError("the game is over in that position, so there is nothing to roll out")
     now = settings.applied_to(situation)
     ledger = settings.new_ledger(situation, _candidates(bot, now, plays, settings.top))
-    yield from _going_on(bot, Rollout(situation, settings, bot.equity_table.name, _fingerprint(bot, now), ledger))
+    table = bot.equity_table
+    yield from _going_on(bot, Rollout(situation, settings, table.name, _fingerprint(bot, now), ledger, table))
 
 
 def extending(
@@ -83,6 +86,8 @@ def extending(
     )
     ledger = copy.deepcopy(rollout.ledger)
     rollout = replace(rollout, settings=settings, ledger=ledger)
+    if rollout.equity_table is None and _was_begun_by(bot, rollout, _PAYOFFS):
+        rollout = replace(rollout, equity_table=bot.equity_table)
     if not settings.stop_early:
         ledger.running = list(range(len(ledger.starts)))
     more = not _stop(rollout, ledger) and ledger.played < settings.games
@@ -116,9 +121,9 @@ def _fingerprint(bot: BotLike, now: Situation) -> list[float]:
     return [*outcomes.ravel().tolist(), *bot.prices([now]).payoffs[0, :2].ravel().tolist()]
 
 
-def _was_begun_by(bot: BotLike, rollout: Rollout) -> bool:
-    found = _fingerprint(bot, rollout.settings.applied_to(rollout.situation))
-    return len(found) == len(rollout.fingerprint) and np.allclose(found, rollout.fingerprint, atol=_SAME_NET)
+def _was_begun_by(bot: BotLike, rollout: Rollout, part: slice = slice(None)) -> bool:
+    found, kept = _fingerprint(bot, rollout.settings.applied_to(rollout.situation))[part], rollout.fingerprint[part]
+    return len(found) == len(kept) and np.allclose(found, kept, atol=_SAME_NET)
 
 
 def _batches(first: int, settings: Settings) -> Iterator[range]:

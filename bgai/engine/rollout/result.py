@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
 
+from bgai.engine.cube.equity_table import EquityTable
+from bgai.engine.cube.stakes import Ladder, Stakes
 from bgai.engine.effort import MAX_GAMES, Effort
 from bgai.engine.rollout.ledger import Ledger, RolloutLine
 from bgai.engine.rollout.stopping import is_clear
@@ -50,6 +52,7 @@ class Rollout:
     table: str  # the name of the match equity table
     fingerprint: list[float] = field(repr=False)  # of the net and that table, so that no other adds games
     ledger: Ledger = field(repr=False)
+    equity_table: EquityTable | None = field(repr=False)  # None where an old file only names it
 
     @property
     def lines(self) -> list[RolloutLine]:
@@ -70,6 +73,13 @@ class Rollout:
     @property
     def games(self) -> int:
         return self.lines[0].games
+
+    def match_chance(self, equity: float) -> float | None:
+        """By the table that the games were played with. None for money, or if that table is not at hand."""
+        if not self.settings.applied_to(self.situation).length or self.equity_table is None:
+            return None
+        ladder = Ladder.of(Stakes.of(self.situation), self.equity_table)
+        return min(max(float(ladder.even + ladder.swing * equity), 0.0), 1.0)
 
     def __eq__(self, other: object) -> bool:
         """Rollouts are equal if they show the same, whatever their workers or their limit of games."""

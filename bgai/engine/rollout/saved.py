@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from bgai.engine.cube.equity_table import EquityTable
+from bgai.engine.cube.table_files import TABLE_NAMES, checked_table, load_equity_table
 from bgai.engine.rollout.result import MAX_CANDIDATES, Rollout, Settings
 from bgai.errors import BgaiError, InputError
 from bgai.estimates import Tally
@@ -16,7 +18,7 @@ from bgai.game import Position, Situation
 from bgai.net.files.checkpoint import PathLike
 
 FORMAT = "bgai-rollout"
-VERSION = 1
+VERSION = 2
 LARGEST_FILE = 1 << 20
 
 
@@ -30,6 +32,7 @@ def save_rollout(path: PathLike, rollout: Rollout) -> None:
         "settings": asdict(rollout.settings) | {"workers": None},
         "plays": [play.after.id for play in ledger.plays],
         "table": rollout.table,
+        "table_entries": _table_entries(rollout),
         "fingerprint": rollout.fingerprint,
         "played": ledger.played,
         "running": ledger.running,
@@ -39,6 +42,14 @@ def save_rollout(path: PathLike, rollout: Rollout) -> None:
         "sums": ledger.sums.tolist(),
     }
     write_atomically(Path(path), json.dumps(saved).encode() + b"\n")
+
+
+def _table_entries(rollout: Rollout) -> list[list[float]] | None:
+    """Those that the match can reach."""
+    if rollout.equity_table is None:
+        return None
+    given = rollout.equity_table.given
+    return [[*score, chance] for score, chance in given.items() if score[0] <= rollout.situation.length]
 
 
 def load_rollout(path: PathLike) -> Rollout:
@@ -75,7 +86,17 @@ def _rollout(saved: dict[str, Any]) -> Rollout:
     fits = len(ledger.equity) == len(ledger.plain) == len(ledger.starts) and bool(plays) == bool(now.dice)
     if not (fits and ledger.running) or ledger.played < max(tally.count for tally in ledger.equity):
         raise InputError("its totals do not fit its position")
-    return Rollout(now, settings, str(saved["table"]), _finite(saved["fingerprint"]).ravel().tolist(), ledger)
+    fingerprint = _finite(saved["fingerprint"]).ravel().tolist()
+    return Rollout(now, settings, str(saved["table"]), fingerprint, ledger, _table(saved))
+
+
+def _table(saved: dict[str, Any]) -> EquityTable | None:
+    """Version 1 has only the name."""
+    name, rows = str(saved["table"]), saved.get("table_entries")
+    if rows is None:
+        return load_equity_table(name) if name in TABLE_NAMES else None
+    entries = {(int(need), int(leader), bool(after)): chance for need, leader, after, chance in _finite(rows).tolist()}
+    return checked_table(name, entries)
 
 
 def _tallies(rows: Iterable[Any]) -> list[Tally]:

@@ -4,7 +4,7 @@ from dataclasses import astuple, replace
 from pathlib import Path
 
 import pytest
-from engine_examples import home, shipped_bot
+from engine_examples import home, shipped_bot, table_file
 
 from bgai import Bot, Situation
 from bgai.cli import main
@@ -72,6 +72,32 @@ def test_the_command_keeps_what_ctrl_c_cut_short_and_finishes_it(capsys, monkeyp
     assert run(capsys, "--resume", file, "--games", 80)[1]["games"] == load_rollout(file).games == 80
 
 
+def own_table(folder):
+    return table_file(folder / "mine.xml", lambda need, leader: leader / (need + leader))
+
+
+def test_a_resumed_rollout_keeps_its_match_equity_table(capsys, tmp_path):
+    file, table = tmp_path / "kept.json", own_table(tmp_path)
+    words = [Situation(RACE, length=7, score=(4, 1)).xgid, "--met", table]
+    begun, longer = run(capsys, *words, "--games", 4, "--save", file), run(capsys, *words, "--games", 8)[1]
+    table.unlink()
+    assert run(capsys, "--resume", file) == run(capsys, "--resume", file, "--met", "kazaross-xg2") == begun
+    assert run(capsys, "--resume", file, "--games", 8)[1]["match_chance"] == pytest.approx(longer["match_chance"])
+
+
+def test_a_table_that_the_first_format_only_names_gives_the_right_chance_or_none(capsys, tmp_path):
+    file = RELEASED.with_name("rollout-v1-own-table.json")
+    for words in ([], ["--met", "kazaross-xg2"]):
+        assert run(capsys, "--resume", file, *words)[1]["match_chance"] is None
+    assert main(["rollout", "--resume", str(file)]) == 0 and "--met mine.xml" in capsys.readouterr().out
+    for report in (
+        run(capsys, "--resume", file, "--met", own_table(tmp_path))[1],
+        run(capsys, "--resume", RELEASED.with_name("rollout-v2.json"))[1],
+    ):
+        lost, won = 2 / 8, 3 / 8  # from 6-away 3-away
+        assert report["match_chance"] == pytest.approx(lost + (won - lost) * (report["equity"] + 1) / 2)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_the_first_format_still_opens(capsys, tmp_path, encoding):
     (file := tmp_path / "kept.json").write_text(RELEASED.read_text(), encoding, newline="\r\n")
@@ -87,7 +113,7 @@ def test_the_first_format_still_opens(capsys, tmp_path, encoding):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 2}, "upgrade"),
+        ({"version": 3}, "upgrade"),
         ({"format": "bgai-match"}, "not a saved bgai rollout"),
         ({"lead": []}, "damaged"),
         ({"running": []}, "damaged"),
@@ -96,6 +122,8 @@ def test_the_first_format_still_opens(capsys, tmp_path, encoding):
         ({"equity": [[0, 0, 0]] * 2}, "damaged"),
         ({"sums": [[float("nan")] * 6] * 2}, "damaged"),
         ({"settings": {"games": 1.5}}, "whole numbers"),
+        ({"table_entries": [[1, 1, False, 0.5], [2, 1, False, 0.5]]}, "too much"),
+        ({"table_entries": [[9, 1, False, 0.1]]}, "damaged"),
         ({"situation": None}, "damaged"),
         (None, "not all of one"),
     ],
