@@ -6,7 +6,7 @@ import json
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -46,6 +46,10 @@ class Decisions:
 
     def __len__(self) -> int:
         return len(self.boards)
+
+    @cached_property
+    def kinds(self) -> NDArray[np.str_]:
+        return kinds_of(self.boards)
 
 
 @dataclass(frozen=True)
@@ -90,7 +94,7 @@ def losses_of(agent: Agent, decisions: Decisions, progress: Progress | None = No
 
 
 def rating_of_losses(decisions: Decisions, lost: NDArray[np.float64]) -> Rating:
-    kinds = kinds_of(decisions.boards)
+    kinds = decisions.kinds
     return _rating(lost, {kind: _rating(lost[kinds == kind], {}) for kind in KINDS if kind in kinds})
 
 

@@ -45,8 +45,8 @@ class Settings:
     )
     checkpoint_seconds: float = _setting(60.0, "The longest time between saves.", low=0.01)
     dated_checkpoints: int = _setting(10, "Checkpoints kept along the way, evenly spaced.", 1, 1000)
-    eval_share: float = _setting(0.05, "Share of the time that measuring strength aims at (0: none).", high=0.09)
-    eval_games: int = _setting(100, "Games against each baseline at each measurement.", 2, 10**6)
+    eval_share: float = _setting(0.08, "Share of the time that measuring strength aims at (0: none).", high=0.09)
+    eval_games: int = _setting(0, "Games against each baseline at each measurement (0: rising to 1,000).", high=10**6)
 
     kind: Literal["residual", "sigmoid", "custom"] = _setting(
         "residual", "Gated residual blocks, one sigmoid layer, or the module that --model names."

@@ -4,10 +4,10 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from bgai.records.review.totals import rating_of
 from bgai.text import plain_text
 
-_GREEDY_PR = 35
+GREEDY_PR = 32
+RANDOM_PR = 125
 
 
 def print_summary(summary: dict[str, Any]) -> None:
@@ -27,18 +27,34 @@ def print_summary(summary: dict[str, Any]) -> None:
 
 
 def _strength_lines(strength: dict[str, Any]) -> list[str]:
-    pr = strength["pr"]["mean"]
-    level = f'On the scale used for people, its checker play is "{rating_of(pr)}"'
-    if pr > _GREEDY_PR:
-        level = "It has learned little so far, and plays worse than a beginner"
-    lines = [f"{level}: PR {_interval(strength['pr'], '.1f')}, as judged by the shipped net."]
-    for name, result in sorted(strength["opponents"].items(), key=lambda item: item[0] == "shipped"):
-        if name == "shipped":
-            points = _interval(result["points_per_game"], "+.2f")
-            lines.append(f"  Against the shipped net: {points} points a game less luck, in {result['games']:,} games")
-        elif name != "earlier":
-            lines.append(f"  Against {name}: won {_interval(result['win_rate'], '.0%')} of {result['games']:,} games")
-    return [*lines, f"  It plays {strength['openings_shared']} of the 15 opening rolls as the shipped net does"]
+    opponents = strength["opponents"]
+    lines = ["How it plays without the cube or any lookahead, with 95% intervals:"]
+    for name in ("random", "greedy"):
+        result = opponents[name]
+        lines.append(
+            f"  Against {name}: won {_interval(result['win_rate'], '.1%')} of {result['games']:,} games, "
+            f"{result['gammon_rate']['mean']:.0%} with a gammon."
+        )
+    if shipped := opponents.get("shipped"):
+        points = shipped["points_per_game"]
+        lines.append(
+            f"  Against the shipped net: {_standing(points)}, at {_interval(points, '+.2f')} points a game "
+            f"in {shipped['games']:,} games with the luck taken out."
+        )
+    return [
+        *lines,
+        f"  It plays {strength['openings_shared']} of the 15 opening rolls as the shipped net does.",
+        f"  Its PR is {_interval(strength['pr'], '.1f')}: the points that it gives away in 500 checker plays, "
+        "as the shipped net judges them.",
+        f"  Lower is better: that net has 0, greedy about {GREEDY_PR} and random about {RANDOM_PR}. "
+        "Another judge would give other figures.",
+    ]
+
+
+def _standing(points: dict[str, Any]) -> str:
+    if points["low"] is None or points["low"] <= 0 <= points["high"]:
+        return "no clear difference"
+    return "stronger" if points["mean"] > 0 else "weaker"
 
 
 def _interval(estimate: dict[str, Any], form: str) -> str:

@@ -1,6 +1,7 @@
 """The progress bar."""
 
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -10,11 +11,13 @@ from tqdm import tqdm
 class Bar:
     """A screen that has gone away, as after a dropped ssh, must not keep a run from saving."""
 
-    def __init__(self, done: float, *, hidden: bool = False) -> None:
+    def __init__(self, done: float, notes: Iterable[str] = (), *, hidden: bool = False) -> None:
         self._bar = None
         if hidden:  # even a disabled tqdm makes a semaphore, which a worker that is killed would leak
             return
         with suppress(OSError):
+            for note in notes:
+                print(note, file=sys.stderr)
             self._bar = tqdm(
                 total=1.0,
                 initial=done,

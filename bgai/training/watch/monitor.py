@@ -8,7 +8,8 @@ import numpy as np
 
 from bgai.arena import NetAgent
 from bgai.arena.decisions import shipped_decisions
-from bgai.net import BaseNet
+from bgai.arena.results import log_estimate
+from bgai.net import BaseNet, read_info
 from bgai.net.custom import load_either
 from bgai.net.user_code import ModelSource
 from bgai.training.configs import as_toml
@@ -26,6 +27,8 @@ from bgai.training.watch.strength import BASELINES, Measurement, Strength
 
 _CURVE_POINTS = 500
 _LONGEST_SILENCE = 30  # seconds between points on the training curves
+_GLANCE = "at_a_glance"  # TensorBoard opens on the group of tags that comes first in the alphabet
+_READABLE_PR = 15  # an untrained net's 150 would flatten the rest of the curve
 _RESULTS = ("strength/pr", "vs_shipped/adjusted_points_per_game", "vs_greedy/win_rate", "speed/cpu_hours")
 _INTERVAL_CURVES = (
     "strength/pr",
@@ -70,7 +73,7 @@ class Monitor:
         if self._strength:
             self._strength.prepare()
         self._logged_at = (moment.done, self._progress.seconds, self._progress.games)
-        self._bar = Bar(moment.done, hidden=self._hidden)
+        self._bar = Bar(moment.done, self._settings.differences, hidden=self._hidden)
 
     def measure(self, learner: Learner, *, last: bool) -> bool:
         """Measure the net if the run has passed a rung of the ladder, or has ended. The last step is its budget.
@@ -94,10 +97,11 @@ class Monitor:
         net = learner.net(as_saved=True)
         found = self._strength.measure(net, steps[-1], self._earlier, costly=bool(costly), last=last)
         if found:
-            for step in steps:
-                self._log_strength(net, found, step, costly=step in costly)
             progress.strength = found.record(progress.games, progress.strength)
             progress.best_pr = min(found.rating.pr, np.inf if progress.best_pr is None else progress.best_pr)
+            for step in steps:
+                self._log_glance(found, progress.best_pr, step)
+                self._log_strength(net, found, step, costly=step in costly)
             spent = progress.measuring_seconds
             spent["all"] = spent.get("all", 0) + time.perf_counter() - began
         return self._team.from_leader(self._asked_to_stop(net))
@@ -111,8 +115,20 @@ class Monitor:
         return answer is not None and not answer
 
     def _earlier(self) -> BaseNet | None:
-        path = self._folder and self._folder.checkpoint_nearest(self._progress.games / 2)
-        return load_either(path, self._model) if path else None
+        """The net of about half as many games, if one was kept. The nearest may be the untrained one, or this one."""
+        half = self._progress.games / 2
+        path = self._folder and self._folder.checkpoint_nearest(half)
+        if not path or abs(read_info(path)["games"] - half) > half / 2:
+            return None
+        return load_either(path, self._model)
+
+    def _log_glance(self, found: Measurement, best_pr: float, step: int) -> None:
+        assert self._events is not None
+        greedy = found.duels["greedy"]
+        self._events.add_scalar(f"{_GLANCE}/won_vs_greedy", greedy.win_rate, step)
+        self._events.add_scalar(f"{_GLANCE}/won_with_gammon_vs_greedy", greedy.gammon_rate, step)
+        if best_pr < _READABLE_PR:  # by the best, so that a relapse shows
+            self._events.add_scalar(f"{_GLANCE}/pr_once_under_{_READABLE_PR}", found.rating.pr, step)
 
     def _log_strength(self, net: BaseNet, found: Measurement, step: int, *, costly: bool) -> None:
         assert self._events is not None
@@ -120,11 +136,13 @@ class Monitor:
         self._events.add_scalar("strength/openings_shared", found.openings_shared, step)
         self._events.add_text("openings", found.openings, step)
         for name, result in found.duels.items():
-            if costly or name in BASELINES:
+            if name in BASELINES:
                 self._events.add_result(f"vs_{name}", result, step)
+            elif costly and result.adjusted:  # these duels are so short that their raw results are all luck
+                log_estimate(self._events, f"vs_{name}/adjusted_points_per_game", result.adjusted.points_per_game, step)
         if costly:
             for name, png in pictures(NetAgent(net), shipped_decisions(), found.lost):
-                self._events.add_picture(f"boards/{name}", png, step)
+                self._events.add_picture(f"positions/{name}", png, step)
 
     def show_round(self, moment: Moment, figures: Figures) -> None:
         if not self._events:

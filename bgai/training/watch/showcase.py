@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bgai.arena import Agent, Decisions
-from bgai.arena.kinds import kinds_of
 from bgai.game import Play, Position
 from bgai.game.drawings.picture import decision_picture
 from bgai.rules import BAR, START
@@ -37,9 +36,9 @@ def openings_table(own: list[Play], shipped: list[Play]) -> tuple[int, str]:
 
 def pictures(agent: Agent, decisions: Decisions, lost: NDArray[np.float64]) -> Iterator[tuple[str, bytes]]:
     """The same few decisions every time, and the one on which `agent` loses the most."""
-    kinds, shown = kinds_of(decisions.boards), {"worst mistake": int(lost.argmax())}
+    shown = {"worst mistake": int(lost.argmax())}
     for kind in _PICTURED_KINDS:
-        for number in np.flatnonzero(kinds == kind).tolist():
+        for number in np.flatnonzero(decisions.kinds == kind).tolist():
             ranked = sorted(decisions.losses[number].values())
             if len(ranked) >= 10 and ranked[1] > _CLEAR_LOSS:
                 shown[kind] = number

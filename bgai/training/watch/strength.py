@@ -17,14 +17,15 @@ from bgai.net import BaseNet, load_net
 from bgai.training.run.folder import RunProgress
 from bgai.training.run.team import Team
 from bgai.training.settings import Settings
+from bgai.training.watch.ladder import baseline_games
 from bgai.training.watch.showcase import opening_plays, openings_table
 
 BASELINES: dict[str, Callable[[], Agent]] = {"random": RandomAgent, "greedy": GreedyAgent}
 _PLAYED_BY = {"earlier": 0, "greedy": 1, "random": 2, "shipped": 3}  # ranks; the leader also rates the net
-_COSTLY_SECONDS = 0.035  # a game of each costly duel, roughly
+_COSTLY_SECONDS = 0.02  # a game of each costly duel, roughly
 _LEAST_COSTLY, _MOST_COSTLY = 12, 2000
 _FIRST_EARLIER = 10_000  # games: before that, the other curves show the gain more cheaply
-_LAST_SHARE = 0.01  # of the run's time, for its last costly duels
+_LAST_SHARE = 0.015  # of the run's time, for its last costly duels
 
 
 @dataclass(frozen=True)
@@ -76,20 +77,26 @@ class Strength:
         seconds = self._settings.eval_share * progress.seconds - sum(progress.measuring_seconds.values())
         seconds = max(seconds, _LAST_SHARE * progress.seconds * last)
         seconds *= progress.cpu_seconds / self._team.size / (progress.seconds or 1)  # less, on a busy machine
-        least = min(_LEAST_COSTLY, self._settings.eval_games)
+        least = min(_LEAST_COSTLY, self._settings.eval_games or _LEAST_COSTLY)
         return self._team.from_leader(int(np.clip(seconds / _COSTLY_SECONDS, least, _MOST_COSTLY)))
+
+    def _seed(self, *more: int) -> int:
+        return int(np.random.SeedSequence([self._settings.seed, *more]).generate_state(1)[0])
+
+    def _against_baseline(self, agent: Agent, name: str, step: int, *, last: bool) -> DuelResult:
+        """With the same dice at every step, so that less of the change from one point to the next is luck."""
+        games = self._settings.eval_games or baseline_games(name, step, last=last)
+        return duel(agent, BASELINES[name](), games, self._seed())
 
     def measure(
         self, net: BaseNet, step: int, earlier: Callable[[], BaseNet | None], *, costly: bool, last: bool
     ) -> Measurement | None:
-        """Every worker must call this, and the leader gets the answer. Each seed and step has its own dice."""
+        """Every worker must call this, and the leader gets the answer."""
         agent, team = NetAgent(net), self._team
-        seed = int(np.random.SeedSequence([self._settings.seed, step]).generate_state(1)[0])
+        seed = self._seed(step)
         own = {name for name, rank in _PLAYED_BY.items() if rank % team.size == team.rank}
         games = self._costly_games(last=last) if costly else 0
-        duels = {
-            name: duel(agent, BASELINES[name](), self._settings.eval_games, seed) for name in BASELINES if name in own
-        }
+        duels = {name: self._against_baseline(agent, name, step, last=last) for name in BASELINES if name in own}
         if costly and "shipped" in own:
             duels["shipped"] = duel(agent, self._shipped, games, seed, judge=self._shipped)
         if costly and "earlier" in own and (last or step >= _FIRST_EARLIER) and (rival := earlier()):
