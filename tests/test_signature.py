@@ -37,10 +37,10 @@ DIGESTS = {
     "truncated match plays": "5feb66d0e7b0",
     "truncated money cubes": "c0bbde33cf00",
     "truncated match cubes": "207378575e32",
-    "learned cube: plays": "9963da6e410d",
-    "learned cube: cubes": "c5ea2d4daca4",
-    "learned cube: duel": "996eaf15798d",
-    "learned cube: rollouts": "5dab488bad1d",
+    "learned cube: plays": "253b3ffddaa7",
+    "learned cube: cubes": "2ead7ddb47e4",
+    "learned cube: duel": "a159c403f676",
+    "learned cube: rollouts": "eff9508574c7",
     "training": "bef577e5c806",
 }
 MONEY = [{}, {"cube": 2, "cube_owner": 1}, {"cube": 2, "cube_owner": 0}, {"jacoby": True, "beavers": True}]
@@ -65,7 +65,8 @@ def figures(*estimates):
 
 @pytest.fixture(scope="module")
 def bot():
-    return Bot.load(NET)
+    """With the race model, which only the shipped net would have, so that the digests hold that too."""
+    return Bot.load(NET).with_tables(True, race_model=True)
 
 
 @pytest.fixture(scope="module")
@@ -165,13 +166,13 @@ def test_duel(bot):
 
 
 def test_duel_with_the_cube(bot):
-    agent = BotAgent(bot.net)
-    result = duel_with_cube(BotAgent(bot.net, 1), agent, 24, seed=2, judge=agent)
+    agent = BotAgent(bot)
+    result = duel_with_cube(BotAgent(bot, 1), agent, 24, seed=2, judge=agent)
     check("duel with the cube", result.points_per_game, result.gammon_rate, result.adjusted.points_per_game.mean)
 
 
 def test_matches(bot):
-    agent = BotAgent(bot.net)
+    agent = BotAgent(bot)
     result = play_matches(agent, GreedyAgent(), 4, 5, seed=2, judge=agent, keep=True)
     equals = play_matches(agent, agent, 6, 5, seed=2, keep=True)
     scores = [game.start.score for match in [*result.records, *equals.records] for game in match.games]

@@ -1,4 +1,4 @@
-"""The whole engine as a player: lookahead, bearoff tables and the cube."""
+"""The whole engine as a player: lookahead and the cube, and the bearoff tables if they are asked for."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,11 +13,18 @@ from bgai.rules import Boards, Rolls
 
 
 class BotAgent:
-    """A net, or any evaluator, played as `Bot` plays it, at `plies`: an `Agent`, a `CubePlayer` and a `Judge`."""
+    """A net, or any evaluator, played at `plies`: an `Agent`, a `CubePlayer` and a `Judge`.
 
-    def __init__(self, net: Bot | EvaluatorLike | str | Path | None = None, plies: int | Effort = 0) -> None:
+    It is the net alone, unless `tables=True` is given here or was given to the `Bot`.
+    """
+
+    def __init__(
+        self, net: Bot | EvaluatorLike | str | Path | None = None, plies: int | Effort = 0, tables: bool | None = None
+    ) -> None:
         self.effort = Effort.of(plies)
-        self.bot = net if isinstance(net, Bot) else Bot(net) if callable(net) else Bot.load(net)
+        bot = net if isinstance(net, Bot) else Bot(net) if callable(net) else Bot.load(net)
+        wanted = bool(bot.tables_asked if tables is None else tables)
+        self.bot = bot if wanted == bot.tables_asked else bot.with_tables(wanted)
         self.plies = self.effort.plies
         self.evaluator = self.bot.evaluator
         self.pruner = self.bot.pruner

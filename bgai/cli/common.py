@@ -25,6 +25,14 @@ MetOption = Annotated[
         help="The match equity table: bgai (the default), kazaross-xg2, or a file in GNU Backgammon's XML.",
     ),
 ]
+TablesOption = Annotated[
+    bool | None,
+    typer.Option(
+        "--tables/--no-tables",
+        help="Look bearoffs up, or use the net alone. Default: tables to play and advise, and none to measure.",
+        show_default=False,
+    ),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
 PliesOption = Annotated[
     int | None,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bgai.cli.common import LevelOption, MetOption, NetOption, PliesOption, SecondsOption, chosen_effort
+from bgai.cli.common import LevelOption, MetOption, NetOption, PliesOption, SecondsOption, TablesOption, chosen_effort
 
 app = typer.Typer()
 
@@ -22,12 +22,13 @@ def engine(
     seconds: SecondsOption = None,
     met: MetOption = None,
     net: NetOption = None,
+    tables: TablesOption = None,
 ) -> None:
     """Play for another program: UBGI on standard input and output, or gnubg's protocol. By default at 2-ply."""
     from bgai.engine.bot import Bot
     from bgai.protocols import external, ubgi
 
-    effort, bot = chosen_effort(plies, level, seconds), Bot.load(net, met)
+    effort, bot = chosen_effort(plies, level, seconds), Bot.load(net, met, tables)
     if port is None:
         ubgi.serve(ubgi.UbgiEngine(bot, effort), sys.stdin.buffer)
     else:

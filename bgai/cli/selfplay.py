@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bgai.cli.common import JsonOption, NetOption, PliesOption, print_json
+from bgai.cli.common import JsonOption, NetOption, PliesOption, TablesOption, print_json
 from bgai.cli.destinations import Destinations, ForceOption, Purpose
 from bgai.errors import InputError
 from bgai.text import plain_text
@@ -21,6 +21,7 @@ def selfplay(
     out: Annotated[Path, typer.Option(metavar="FILE.npz", help="A new file.", show_default=False)],
     games: Annotated[int, typer.Option(min=1, max=MAX_GAMES, help="For more, write files with other seeds.")] = 1000,
     net: NetOption = None,
+    tables: TablesOption = None,
     plies: PliesOption = 0,
     seed: Annotated[int, typer.Option(min=0, help="Of the dice.")] = 0,
     starts: Annotated[
@@ -44,7 +45,7 @@ def selfplay(
     with Destinations([net, starts_file], force) as destinations:
         destination = destinations.claim("--out", out, _GAMES)
         boards, opening = read_starts(read_positions(starts_file) if starts_file else starts)
-        bot = Bot.load(net)
+        bot = Bot.load(net, tables=tables)
         with tqdm(total=games, unit=" games", disable=None, leave=False) as bar:
             turns = self_play(
                 bot, games, plies=plies or 0, seed=seed, starts=boards, opening=opening, progress=bar.update

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bgai.cli.common import MetOption, NetOption, console
+from bgai.cli.common import MetOption, NetOption, TablesOption, console
 from bgai.errors import InputError
 from bgai.files import data_folder
 from bgai.text import plain_text
@@ -19,6 +19,7 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1. 0 takes any free port.")] = 8642,
     browser: Annotated[bool, typer.Option(help="Open the page in your browser.")] = True,
     net: NetOption = None,
+    tables: TablesOption = None,
     runs: Annotated[
         list[Path] | None,
         typer.Option(metavar="DIR", help="A run, or a folder of runs, to offer as opponents. Default: ./runs."),
@@ -45,7 +46,7 @@ def serve(
     if fresh and (kept := set_aside_if_damaged(database)):
         console(stderr=True).print(f"The damaged file is kept as {plain_text(str(kept))}.", soft_wrap=True)
     with listen(port) as listener, closing(Store(database)) as store:
-        nets = Nets(net, runs or [Path("runs")], met)
+        nets = Nets(net, runs or [Path("runs")], met, tables)
         with console(stderr=True).status("Preparing the engine, which takes a while the first time"):
             warm_up(nets.default)
         address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/"

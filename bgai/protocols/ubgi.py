@@ -170,7 +170,7 @@ class UbgiEngine:
 
     def _set_met(self, value: str) -> None:
         if value != self._bot.equity_table.name:  # a controller may send back the default, which is not a path
-            self._bot = Bot(self._bot.net, met=value)
+            self._bot = Bot(self._bot.net, met=value, tables=self._bot.tables)
 
     def _set_variant(self, value: str) -> None:
         self._variant = value

@@ -16,8 +16,9 @@ def test_a_race_that_rollouts_and_gnubg_put_at_70_6_percent():
     assert [BOT.cube_decision(race, plies).outcomes.win for plies in range(3)] == pytest.approx([0.706] * 3, abs=0.004)
 
 
-def test_a_net_that_knows_nothing_judges_a_race_as_its_rollout_does():
-    bot, position = Bot(random_net()), home({9: 2, 7: 1, 6: 3, 5: 2, 3: 1}, {6: 4, 5: 3, 4: 2, 3: 2})
+def test_the_race_model_judges_a_race_as_its_rollout_does_whatever_the_net_says():
+    bot = Bot(random_net()).with_tables(True, race_model=True)
+    position = home({9: 2, 7: 1, 6: 3, 5: 2, 3: 1}, {6: 4, 5: 3, 4: 2, 3: 2})
     rolled = roll_out(BOT, Situation(position, max_cube=1), Settings(72, workers=1)).lines[0].outcomes.win
     assert 0.2 < rolled < 0.8
     assert bot.evaluate([position])[0, 0] == pytest.approx(rolled, abs=0.005)

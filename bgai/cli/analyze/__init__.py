@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bgai.cli.common import JsonOption, LevelOption, MetOption, NetOption, PliesOption, chosen_effort
+from bgai.cli.common import JsonOption, LevelOption, MetOption, NetOption, PliesOption, TablesOption, chosen_effort
 from bgai.cli.destinations import Destinations, ForceOption
 from bgai.engine.effort import MAX_GAMES, Effort
 from bgai.errors import InputError
@@ -41,6 +41,7 @@ def analyze(
         typer.Option(min=2, max=MAX_GAMES, metavar="N", help="Roll each mistake out with up to N whole games instead."),
     ] = None,
     net: NetOption = None,
+    tables: TablesOption = None,
     met: MetOption = None,
     html: Annotated[
         Path | None, typer.Option(metavar="PAGE", help="Also write a self-contained page with boards and a chart.")
@@ -69,5 +70,5 @@ def analyze(
         page = destinations.claim("--html", html, PAGE) if html else None
         deck = destinations.claim("--cards", cards, CARDS) if cards else None
         with Outputs(player or [], 10 if worst is None else worst, page, deck, as_json, boards) as outputs:
-            if not run(files, outputs, net, met, effort, mistakes, workers):
+            if not run(files, outputs, net, met, tables, effort, mistakes, workers):
                 raise typer.Exit(1)

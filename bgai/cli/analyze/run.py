@@ -31,6 +31,7 @@ def run(
     outputs: Outputs,
     net: Path | None,
     met: str | None,
+    tables: bool | None,
     effort: Effort,
     mistakes: Effort | None,
     workers: int | None,
@@ -38,7 +39,7 @@ def run(
     """Returns whether every file was sound."""
     files = [file for path in given for file in _files_at(path)]
     outputs.expect(len(files))
-    load = partial(Bot.load, net, met)
+    load = partial(Bot.load, net, met, tables)
     quick = effort.plies < 2 and not mistakes and len(files) <= _QUICK_JOB
     bot, sound = load(), True
     named = set(given)

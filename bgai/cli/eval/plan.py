@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from bgai.cli.common import JsonOption, LevelOption, MetOption, PliesOption, chosen_effort
+from bgai.cli.common import JsonOption, LevelOption, MetOption, PliesOption, TablesOption, chosen_effort
 from bgai.cli.train.options import ModelOption
 from bgai.engine.effort import MAX_JUDGE_PLIES, MAX_PLIES
 from bgai.errors import InputError
@@ -21,7 +21,7 @@ MAX_SAVED = 1000  # kept games wait in memory
 
 @dataclass
 class Plan:
-    """Measure a net, by default at 0-ply, against baselines, other nets or engines, or on scored decisions."""
+    """Measure a net, by default alone and at 0-ply, against baselines, nets or engines, or on scored decisions."""
 
     paths: Annotated[
         list[Path] | None,
@@ -65,6 +65,7 @@ class Plan:
     ] = None
     length: Annotated[int, typer.Option(min=0, max=25, help="Play matches to this many points; 0 is money.")] = 0
     model: ModelOption = None
+    tables: TablesOption = False
     met: MetOption = None
     reroll_opening: Annotated[
         bool, typer.Option("--reroll-opening", help="The starter throws afresh, and so may open with a double.")

@@ -56,6 +56,7 @@ def as_dict(plan: Plan, findings: Findings) -> dict[str, Any]:
         "trained_games": findings.trained_games,
         "plies": plan.effort.plies,
         "level": plan.effort.name,
+        "tables": plan.tables,
     }
     if findings.rating:
         report |= {"pr": findings.rating.pr, "decisions": findings.rating.to_dict()}
@@ -80,9 +81,10 @@ def in_full(plan: Plan, findings: Findings) -> Text:
         if result.verdict:
             lines.append(_verdict(result.verdict, (net, rival), plan))
         sections.append(_section(f"{net} against {rival}: {played}, seed {plan.seed}", lines))
+    notes = [_what_was_measured(plan)]
     if findings.duels:
-        sections.append(Text("Brackets hold 95% intervals. Wins include gammons, and gammons backgammons.", "dim"))
-    return Text("\n\n").join(sections)
+        notes.append("Brackets hold 95% intervals. Wins include gammons, and gammons backgammons.")
+    return Text("\n\n").join([*sections, Text("\n".join(notes), "dim")])
 
 
 def in_brief(findings: Findings) -> Text:
@@ -115,16 +117,24 @@ def ranked(plan: Plan, opponent: Opponent, ranking: "Ranking") -> Text:
         lines.append(f"Its lead is not clear over number {', '.join(rivals)}; more --games would narrow the intervals.")
     elif ranking.clear:
         lines.append("Its lead is clear.")
+    lines.append(_what_was_measured(plan))
     lines.append("Brackets hold 95% intervals. Being chosen flatters a net, so measure it again with another --seed.")
     return Text("\n\n").join([table, Text("\n".join(lines))])
 
 
-def tensorboard_advice(folder: Path) -> Text:
-    return Text(plain_text(f"To see the curves: tensorboard --logdir {shlex.quote(str(folder))}"))
+def after_all(plan: Plan, folder: Path) -> Text:
+    advice = plain_text(f"To see the curves: tensorboard --logdir {shlex.quote(str(folder))}")
+    return Text(f"{_what_was_measured(plan)}\n{advice}")
 
 
 def saved(paths: list[Path]) -> Text:
     return Text(plain_text(f"Saved {paths[0]}" + (f" to {paths[-1]}" if len(paths) > 1 else "")))
+
+
+def _what_was_measured(plan: Plan) -> str:
+    if plan.tables:
+        return "Each net played with the bearoff tables, and the shipped net with its race model too."
+    return "Each net played alone, without the bearoff tables."
 
 
 def _player(name: str, effort: Effort | None) -> str:

@@ -31,7 +31,7 @@ def run(plan: Plan) -> None:
     with ExitStack() as stack:
         opponents = [_opponent(plan, name, stack) for name in plan.opponents]
         decisions = _decisions(plan.decisions) if plan.decisions else None
-        judge = BotAgent(Bot(_net(plan, plan.judge), met=plan.met)) if any(map(plan.adjusts, plan.opponents)) else None
+        judge = _judge(plan) if any(map(plan.adjusts, plan.opponents)) else None
         if plan.rank:
             _rank(plan, opponents[0], judge)
             return
@@ -60,7 +60,12 @@ def _net(plan: Plan, path: Path | None) -> Evaluator:
 
 
 def _agent(plan: Plan, path: Path | None) -> BotAgent:
-    return BotAgent(Bot(_net(plan, path), met=plan.met), plan.effort)
+    return BotAgent(Bot(_net(plan, path), met=plan.met, tables=plan.tables), plan.effort)
+
+
+def _judge(plan: Plan) -> BotAgent:
+    """Its tables can only narrow the intervals, since luck is zero on average whoever prices it."""
+    return BotAgent(Bot(_net(plan, plan.judge), met=plan.met, tables=True))
 
 
 def _opponent(plan: Plan, name: str, stack: ExitStack) -> Opponent:
@@ -73,7 +78,7 @@ def _opponent(plan: Plan, name: str, stack: ExitStack) -> Opponent:
     if name == "sage":
         return Opponent(name, Sage(plan.sage_plies or 0), Effort(plan.sage_plies or 0))
     effort = plan.effort if plan.vs_plies is None else Effort(plan.vs_plies)
-    return Opponent(name, BotAgent(_net(plan, None if name == "shipped" else Path(name)), effort), effort)
+    return Opponent(name, BotAgent(_net(plan, None if name == "shipped" else Path(name)), effort, plan.tables), effort)
 
 
 def _evaluate(
@@ -111,7 +116,8 @@ def _rank(plan: Plan, opponent: Opponent, judge: BotAgent | None) -> None:
             **_game_options(plan, judge),
         )
     if plan.as_json:
-        print_json(ranking.to_dict() | {"opponent": opponent.name, "seed": plan.seed, "cube": plan.cube})
+        conditions = {"opponent": opponent.name, "seed": plan.seed, "cube": plan.cube, "tables": plan.tables}
+        print_json(ranking.to_dict() | conditions)
     else:
         console().print(report.ranked(plan, opponent, ranking), soft_wrap=True)
 
@@ -141,14 +147,15 @@ def _evaluate_run(plan: Plan, opponents: list[Opponent], decisions: Decisions | 
         for opponent, result in findings.duels:
             curves.add_result(_curve_name(plan, opponent), result, step)
         if findings.rating:
-            curves.add_rating(f"eval_decisions_{_depth(plan.effort) or '0ply'}", findings.rating, step)
+            name = f"eval_decisions_{_depth(plan.effort) or '0ply'}"
+            curves.add_rating(f"{name}_tables" if plan.tables else name, findings.rating, step)
         rows.append(report.as_dict(plan, findings))
         if not plan.as_json:
             console().print(report.in_brief(findings), soft_wrap=True)
     if plan.as_json:
         print_json({"checkpoints": rows, "tensorboard": str(curves.folder)})
     else:
-        console().print(report.tensorboard_advice(plan.checkpoint), soft_wrap=True)
+        console().print(report.after_all(plan, plan.checkpoint), soft_wrap=True)
 
 
 def _depth(effort: Effort | None) -> str:
@@ -168,6 +175,7 @@ def _curve_name(plan: Plan, opponent: Opponent) -> str:
         f"to_{plan.length}" if plan.length else "",
         _short(plan.met) if plan.met else "",
         "cube" if plan.cube else "",
+        "tables" if plan.tables else "",
         f"from_{_short(str(plan.starts))}" if plan.starts else "",
     )
     return "_".join(filter(None, parts))

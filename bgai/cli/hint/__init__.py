@@ -14,6 +14,7 @@ from bgai.cli.common import (
     NetOption,
     PliesOption,
     SecondsOption,
+    TablesOption,
     chosen_effort,
     console,
     print_json,
@@ -56,6 +57,7 @@ def hint(
     ] = None,
     met: MetOption = None,
     net: NetOption = None,
+    tables: TablesOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Rank the plays of a roll, or judge the cube, by default at 2-ply."""
@@ -72,11 +74,12 @@ def hint(
     if position == "-":
         if (scores or rolls) and not as_json:
             raise InputError("with a list of IDs, --by-score and --rolls need --json: their tables do not fit a line")
-        if not answer_stream(Bot.load(net, met), sys.stdin.buffer, changes, effort, top, as_json, scores, rolls):
+        bot = Bot.load(net, met, tables)
+        if not answer_stream(bot, sys.stdin.buffer, changes, effort, top, as_json, scores, rolls):
             raise typer.Exit(1)
         return
     given, note = read_situation(position)
-    situation, bot = changes.applied(given), Bot.load(net, met)
+    situation, bot = changes.applied(given), Bot.load(net, met, tables)
     if note:
         print(f"bgai: {plain_text(note)}", file=sys.stderr)
     (advice,) = advise(bot, [situation], effort)
@@ -89,6 +92,6 @@ def hint(
     screen.print(render_board(situation))
     screen.print(f"GNUbg ID {situation.gnubg_id}\n{situation.xgid}\n", style="dim", soft_wrap=True)
     screen.print(advice_text(situation, advice, top or SHOWN_PLAYS, studies.cube_points), soft_wrap=True)
-    for table in studies.tables(situation.dice):
+    for text in studies.texts(situation.dice):
         screen.print()
-        screen.print(table, soft_wrap=True)
+        screen.print(text, soft_wrap=True)

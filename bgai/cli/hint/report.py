@@ -48,14 +48,14 @@ class Studies(NamedTuple):
     def to_dict(self) -> dict[str, Any]:
         return {name: study.to_dict() for name, study in self._asdict().items() if study}
 
-    def tables(self, thrown: Dice | None) -> list[Text]:
-        tables = [self.by_score and grid_text(self.by_score), self.rolls and rolls_text(self.rolls, thrown)]
-        return [table for table in tables if table]
+    def texts(self, thrown: Dice | None) -> list[Text]:
+        texts = [self.by_score and grid_text(self.by_score), self.rolls and rolls_text(self.rolls, thrown)]
+        return [text for text in texts if text]
 
 
 def advice_json(bot: Bot, situation: Situation, advice: Advice, effort: Effort, top: int | None) -> dict[str, Any]:
     answer = {"id": situation.gnubg_id, "xgid": situation.xgid, "dice": situation.dice, **effort.to_dict()}
-    answer["met"] = bot.equity_table.name
+    answer |= {"met": bot.equity_table.name, "tables": bot.tables}
     if isinstance(advice, CubeDecision):
         return answer | {"cube": advice.to_dict(), "probabilities": advice.outcomes._asdict()}
     return answer | {"plays": [ranked.to_dict() for ranked in advice[:top]]}
@@ -118,7 +118,9 @@ def _cube_lines(situation: Situation, decision: CubeDecision, points: CubePoints
 
 
 def _depth(judged: RankedPlay | CubeDecision) -> str:
-    return f"{judged.depth}, +/-{judged.error:.3f}" if judged.games else judged.depth
+    if judged.games:
+        return f"{judged.depth}, +/-{judged.error:.3f}"
+    return f"{judged.depth}, {judged.source}" if judged.source else judged.depth
 
 
 def _chances(chances: Chances) -> str:

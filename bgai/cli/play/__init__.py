@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from bgai.cli.common import LevelOption, MetOption, NetOption, PliesOption, chosen_effort
+from bgai.cli.common import LevelOption, MetOption, NetOption, PliesOption, TablesOption, chosen_effort
 from bgai.cli.destinations import ForceOption
 from bgai.cli.hint import IdCommand
 from bgai.errors import InputError
@@ -51,6 +51,7 @@ def play(
     force: ForceOption = False,
     name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="Your name in the record.")] = None,
     net: NetOption = None,
+    tables: TablesOption = None,
     met: MetOption = None,
 ) -> None:
     """Play backgammon against the bot, which looks 2 plies ahead by default."""
@@ -84,6 +85,8 @@ def play(
         session.met = os.path.abspath(met) if os.path.isfile(met) else met
     if net is not None:
         session.net = os.path.abspath(os.path.expanduser(net))
+    if tables is not None:
+        session.tables = tables
     recorder = Recorder(session, [start and start.strip(), session.net, session.met, session.kept_at])
     if save is not None:
         recorder.choose("--save", save, force)
@@ -93,7 +96,7 @@ def play(
         except (InputError, OSError):
             terminal.complain(f"{session.record} is no longer this match's file; type save FILE to choose another")
             recorder.forget()
-    table = GameTable(session, Bot.load(session.net, session.met), terminal, recorder)
+    table = GameTable(session, Bot.load(session.net, session.met, session.tables), terminal, recorder)
     if save is not None:
         recorder.write()  # at once, so that no other match can take the name
     run(table)

@@ -16,7 +16,7 @@ from bgai.game.storage import checked
 
 BOT_NAME = "bgai"
 FORMAT = "bgai-terminal-match"
-VERSION = 1
+VERSION = 2  # which adds `tables`
 
 
 def _unfinished_folder() -> Path:
@@ -40,6 +40,7 @@ class Session(BaseModel):
     record: str | None = None  # the .mat file that the player asked for
     level: str | None = None  # in place of `plies`
     met: str | None = None
+    tables: bool = True
     match: Annotated[InstanceOf[Match], BeforeValidator(_as_match)] = Field(exclude=True)
     kept_at: Path | None = Field(default=None, exclude=True)
     # New at each start, so that two terminals on one match fork it and never overwrite each other.

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bgai.cli.common import JsonOption, MetOption, NetOption
+from bgai.cli.common import JsonOption, MetOption, NetOption, TablesOption
 from bgai.cli.hint import IdCommand
 from bgai.errors import InputError
 
@@ -44,6 +44,7 @@ def rollout(
     ] = None,
     workers: Annotated[int | None, typer.Option(help="Processes. Default: one a core.")] = None,
     net: NetOption = None,
+    tables: TablesOption = None,
     met: MetOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -58,11 +59,11 @@ def rollout(
             raise InputError(
                 "--resume keeps the rollout's own ID, --dice, --play, --top, --plies, --cubeless and --seed"
             )
-        results = run.resumed(resume, games, early_stop, workers, net, met)
+        results = run.resumed(resume, games, early_stop, workers, net, met, tables)
     elif position_id is None:
         raise InputError("give an ID to roll out, or --resume FILE")
     else:
         most = Settings.games if games is None else games
         settings = Settings(most, plies or 0, seed or 0, bool(cubeless), early_stop is not False, top, workers)
-        results = run.begun(position_id, dice, play or [], settings, net, met)
+        results = run.begun(position_id, dice, play or [], settings, net, met, tables)
     run.follow(results, save or resume, as_json)

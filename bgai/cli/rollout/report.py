@@ -40,6 +40,8 @@ def report(result: Rollout) -> dict[str, Any]:
         "plies": settings.plies,
         "seed": settings.seed,
         "cubeless": settings.cubeless,
+        "tables": result.tables,
+        "race_model": result.race_model,
         "clear": result.clear,
     }
     if situation.dice:
@@ -85,6 +87,7 @@ def summary(result: Rollout) -> list[str]:
             cells.append(("Double, pass", f"{result.cube.double_pass:+.4f}".ljust(len(cells[0][1])), *[""] * 5))
         lines = columns(("", "Equity", *CHANCE_HEADS), cells, left=0)
         verdict = result.cube.verdict if result.cube else None
+    lines.append(f"Played by the net {_help_of(result)}.")
     lines.append(f"First line without luck adjustment: {_with_error(first.plain)}")
     if (chance := result.match_chance(first.equity.mean)) is not None:
         lines.append(f"Its match winning chance: {chance:.2%}")
@@ -97,6 +100,12 @@ def summary(result: Rollout) -> list[str]:
     if result.clear and settings.stop_early and result.games < settings.games:
         lines.append(f"Stopped early: --no-early-stop plays all {settings.games:,} games.")
     return [heading, *lines]
+
+
+def _help_of(result: Rollout) -> str:
+    if not result.tables:
+        return "alone"
+    return "with the bearoff tables and the race model" if result.race_model else "with the bearoff tables"
 
 
 def _chances(line: RolloutLine) -> list[str]:

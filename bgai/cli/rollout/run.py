@@ -24,7 +24,13 @@ _SAVE_EVERY = 10  # seconds
 
 
 def begun(
-    text: str, dice: str | None, named: list[str], settings: Settings, net: Path | None, met: str | None
+    text: str,
+    dice: str | None,
+    named: list[str],
+    settings: Settings,
+    net: Path | None,
+    met: str | None,
+    tables: bool | None,
 ) -> Rollouts:
     now, note = read_situation(text)
     if note:
@@ -34,13 +40,21 @@ def begun(
     if named and not now.dice:
         raise InputError("--play needs the roll: give --dice, or an ID with dice")
     plays = [now.position.parse_play(play, now.dice) for play in named if now.dice]
-    return rolling_out(Bot.load(net, met), now, settings, plays)
+    return rolling_out(Bot.load(net, met, tables), now, settings, plays)
 
 
 def resumed(
-    path: Path, games: int | None, stop_early: bool | None, workers: int | None, net: Path | None, met: str | None
+    path: Path,
+    games: int | None,
+    stop_early: bool | None,
+    workers: int | None,
+    net: Path | None,
+    met: str | None,
+    tables: bool | None,
 ) -> Rollouts:
     saved = load_rollout(path)
+    if tables not in (None, saved.tables):
+        raise InputError(f"{path} began {'with' if saved.tables else 'without'} the tables, and must go on that way")
     return extending(Bot.load(net, met or saved.equity_table), saved, games, stop_early, workers)
 
 

@@ -28,12 +28,12 @@ class Bot(Adviser):
     """
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Bot, (self.net, self._cube, self.equity_table)
+        return Bot, (self.net, self._cube, self.equity_table, self.tables_asked)
 
     @classmethod
-    def load(cls, path: PathLike | None = None, met: TableChoice = None) -> "Bot":
+    def load(cls, path: PathLike | None = None, met: TableChoice = None, tables: bool | None = None) -> "Bot":
         """From a checkpoint, a run folder's latest, or by default the shipped net."""
-        return cls(load_net(path), met=met)
+        return cls(load_net(path), met=met, tables=tables)
 
     def act(self, match: Match, plies: int | Effort = 2, may_resign: bool = False) -> Action:
         """The next action of whoever must act, for `match.apply`. A "roll" has no dice: the caller throws them."""

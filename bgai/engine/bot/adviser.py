@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import compress
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from bgai.engine.bot.deepening import Deepening
+from bgai.engine.choice import choose
 from bgai.engine.cube.janowski import Floats
 from bgai.engine.cube.model import CubeModel
 from bgai.engine.cube.stakes import Ladder, Prices, Stakes
@@ -24,7 +25,7 @@ from bgai.errors import InputError
 from bgai.game import Play, Position, Situation
 from bgai.game.dice import Dice, as_dice
 from bgai.game.position import board_bytes, stacked_boards
-from bgai.net.evaluator import EvaluatorLike, as_evaluator
+from bgai.net.evaluator import Evaluator, EvaluatorLike, as_evaluator
 from bgai.net.outcomes import Outcomes
 from bgai.parallel.threads import thread_count
 from bgai.rules import Boards, Rolls, checked_turns
@@ -38,21 +39,41 @@ _THREADS_FROM = 3  # plies
 class Adviser:
     """All that a `Bot` knows about situations, apart from any match in progress."""
 
-    def __init__(self, net: EvaluatorLike, cube: CubeModel | None = None, met: TableChoice = None) -> None:
+    def __init__(
+        self, net: EvaluatorLike, cube: CubeModel | None = None, met: TableChoice = None, tables: bool | None = None
+    ) -> None:
         """`net` is any evaluator. If it has a `pruner`, that speeds up the search. `cube` replaces its cube model.
 
-        `met` names the match equity table, or its file.
+        `met` names the match equity table, or its file. With `tables=False` every answer is the net's own. By default
+        the bearoff tables serve in play and advice, but not when a `BotAgent` measures this bot.
         """
         evaluator = as_evaluator(net)
         self.net = net
         self.pruner = evaluator.pruner
         self.path = evaluator.path
         self.info = evaluator.info
-        self.search = Search.of(evaluator, cube)
-        self.evaluator = self.search.evaluator  # with the tables
+        self.tables_asked = tables
+        self.search = Search.of(evaluator, cube, tables=tables is None or tables)
         self._cube = cube
         self.equity_table = load_equity_table(met)
         self.ladder = lru_cache(maxsize=4096)(partial(Ladder.of, table=self.equity_table))
+
+    @property
+    def tables(self) -> bool:
+        return self.search.knows_endings
+
+    @property
+    def evaluator(self) -> Evaluator:
+        """The net, with any tables."""
+        return self.search.evaluator
+
+    def with_tables(self, tables: bool, race_model: bool | None = None) -> Self:
+        """A copy that differs only in these. `race_model` is for going on with a rollout as it began."""
+        other = object.__new__(type(self))  # `copy` would go by `__reduce__`, and forget a user's subclass
+        vars(other).update(vars(self))
+        other.tables_asked = tables
+        other.search = Search.of(as_evaluator(self.net), self._cube, tables=tables, race_model=race_model)
+        return other
 
     def evaluate(self, positions: Iterable[Position], plies: int | Effort = 0) -> Outcomes:
         """[N, 5] for the side about to roll: win, win gammon, win backgammon, lose gammon, lose backgammon."""
@@ -190,7 +211,10 @@ class Adviser:
     def _best(self, boards: Boards, rolls: Rolls, situations: Sequence[Situation] | None, effort: Effort) -> Boards:
         """The situations give only the stakes. Without them, play is for cubeless money."""
         if effort.is_fixed:
-            if len(boards) == 1 and situations is None and not (effort.plies or effort.move_filter):
+            plain = situations is None and not (effort.plies or effort.move_filter)
+            if plain and not self.tables:  # as in self-play and `NetAgent`, to the last bit
+                return choose(self.evaluator, boards, rolls, self.pruner)[0]
+            if plain and len(boards) == 1:
                 return ranking.best_of_one(self.search, boards, rolls)
             prices = Prices.cubeless(len(boards)) if situations is None else self.prices(situations)
             search, move_filter = self._search_for(effort), effort.move_filter or FAST

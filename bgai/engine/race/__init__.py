@@ -1,4 +1,4 @@
-"""Winning chances in races that are too long for the bearoff tables.
+"""Winning chances in races that are too long for the bearoff tables. They are part of the shipped net's play alone.
 
 Without contact the sides do not interact, so each needs only the distribution of its own rolls to bear off. For a side
 that is home the table has it. For the others a tiny net, fitted to the rules by benchmarks/fit_races.py, gives the
@@ -16,6 +16,9 @@ from safetensors.numpy import load_file
 
 from bgai.engine.bearoff import load_tables
 from bgai.engine.bearoff.build import ROLLS_TO_FINISH, find_bearoffs
+from bgai.net import Net, shipped_path
+from bgai.net.architecture import Weights
+from bgai.net.evaluator import Evaluator
 from bgai.net.outcomes import Outcomes
 from bgai.rules import BOARD_SIZE, Boards, distinct, has_contact
 from bgai.rules.board import as_boards, board_at, result_of, turned
@@ -31,6 +34,19 @@ PIPS_A_ROLL = 49 / 6
 LUMPS, FIRST_LUMP = 8, -3  # the corrections, and where they begin
 
 _FARTHEST = 25  # of the exponent: a smaller chance counts as none
+
+
+def is_shipped_net(evaluator: Evaluator) -> bool:
+    """By its weights, so that a copy is the shipped net too, and a net that was trained on from it is not."""
+    return isinstance(evaluator, Net) and all(
+        name in evaluator.weights and np.array_equal(evaluator.weights[name], array)
+        for name, array in _shipped_weights().items()
+    )
+
+
+@cache
+def _shipped_weights() -> Weights:
+    return load_file(shipped_path())
 
 
 def fill_in_homes(boards: Boards, chances: NDArray[np.float32]) -> None:

@@ -48,6 +48,7 @@ class BotLike(Protocol):
     def ladder(self) -> Ladders: ...
     @property
     def equity_table(self) -> EquityTable: ...
+    def with_tables(self, tables: bool, race_model: bool) -> "BotLike": ...
     def prices(self, situations: Sequence[Situation]) -> Prices: ...
     def rank_plays(self, situation: Situation, plies: int) -> list[RankedPlay]: ...
 
@@ -68,7 +69,8 @@ def rolling_out(
     now = settings.applied_to(situation)
     ledger = settings.new_ledger(situation, _candidates(bot, now, plays, settings.top))
     table = bot.equity_table
-    yield from _going_on(bot, Rollout(situation, settings, table.name, _fingerprint(bot, now), ledger, table))
+    aids = bot.search.knows_endings, bot.search.race_model
+    yield from _going_on(bot, Rollout(situation, settings, table.name, _fingerprint(bot, now), ledger, table, *aids))
 
 
 def extending(
@@ -76,7 +78,8 @@ def extending(
 ) -> Generator[Rollout, None, None]:
     """Give `rollout`, then go on with it as `rolling_out` would have, up to `games` in all.
 
-    Without `stop_early`, plays that were dropped come back for the games to come.
+    Without `stop_early`, plays that were dropped come back for the games to come. The tables and the race model
+    are those that it began with, whatever `bot` has.
     """
     settings = replace(
         rollout.settings,
@@ -96,13 +99,13 @@ def extending(
         raise InputError(f"a rollout can go on only with the net{table} that it began with")
     yield rollout
     if more:
-        yield from _going_on(bot, rollout)
+        yield from _going_on(bot.with_tables(rollout.tables, rollout.race_model), rollout)
 
 
 def _going_on(bot: BotLike, rollout: Rollout) -> Generator[Rollout, None, None]:
     settings, ledger = rollout.settings, copy.deepcopy(rollout.ledger)
     workers = worker_count(settings.workers)
-    if bot.search.knows_endings:
+    if rollout.tables:
         load_tables()  # here, or every worker might build them
     now = settings.applied_to(rollout.situation)
     playouts = Playouts(bot.search, bot.ladder, now, ledger.starts, settings.plies, settings.seed)

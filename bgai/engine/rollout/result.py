@@ -53,6 +53,8 @@ class Rollout:
     fingerprint: list[float] = field(repr=False)  # of the net and that table, so that no other adds games
     ledger: Ledger = field(repr=False)
     equity_table: EquityTable | None = field(repr=False)  # None where an old file only names it
+    tables: bool  # whether its players have the bearoff tables
+    race_model: bool
 
     @property
     def lines(self) -> list[RolloutLine]:

@@ -34,6 +34,8 @@ def save_rollout(path: PathLike, rollout: Rollout) -> None:
         "table": rollout.table,
         "table_entries": _table_entries(rollout),
         "fingerprint": rollout.fingerprint,
+        "tables": rollout.tables,
+        "race_model": rollout.race_model,
         "played": ledger.played,
         "running": ledger.running,
         "equity": [astuple(tally) for tally in ledger.equity],
@@ -87,7 +89,10 @@ def _rollout(saved: dict[str, Any]) -> Rollout:
     if not (fits and ledger.running) or ledger.played < max(tally.count for tally in ledger.equity):
         raise InputError("its totals do not fit its position")
     fingerprint = _finite(saved["fingerprint"]).ravel().tolist()
-    return Rollout(now, settings, str(saved["table"]), fingerprint, ledger, _table(saved))
+    tables, race_model = (saved.get(key, True) for key in ("tables", "race_model"))  # in version 1, every net had both
+    if not isinstance(tables, bool) or not isinstance(race_model, bool):
+        raise InputError("it does not say whether it has the tables and the race model")
+    return Rollout(now, settings, str(saved["table"]), fingerprint, ledger, _table(saved), tables, race_model)
 
 
 def _table(saved: dict[str, Any]) -> EquityTable | None:

@@ -109,6 +109,13 @@ def certain_loss(board: Boards) -> tuple[int, int]:
     return int(losing[0] == 0) + int((losing[3:] == 1).sum()), most
 
 
+def is_certain(boards: Boards) -> NDArray[np.bool_]:
+    """[N] the races whose winner no dice can change."""
+    outcomes = np.full((len(boards), 5), 0.5, np.float32)
+    apply_certainties(boards, outcomes)
+    return outcomes[:, 0] != 0.5
+
+
 def apply_certainties(boards: Boards, outcomes: Outcomes) -> None:
     """Overwrite with exactly 0 or 1 what no dice can change in a race, where a net only comes close."""
     _settle_races(as_boards(boards), has_contact(boards), outcomes)

@@ -21,6 +21,7 @@ def decide_cubes(
 ) -> list[CubeDecision]:
     decisions: dict[int, CubeDecision] = {}
     waiting = np.arange(len(situations))
+    sources = search.sources(boards)
     for ply in range(min(plies, 1) if stop_when_clear else plies, plies + 1):
         outcomes, values = search.values(boards[waiting], prices.take(waiting), ply)
         no_double, double_take = at_present_cube(values).tolist(), after_take(values).tolist()
@@ -30,7 +31,15 @@ def decide_cubes(
             available = access[row] and not now.opening and not now.position.result
             chances = Chances(*outcomes[row].tolist())
             decisions[index] = CubeDecision(
-                no_double[row], double_take[row], _DOUBLE_PASS, chances, available, now.owns_cube, now.beavers, ply
+                no_double[row],
+                double_take[row],
+                _DOUBLE_PASS,
+                chances,
+                available,
+                now.owns_cube,
+                now.beavers,
+                ply,
+                source=sources[index],
             )
         margins = [margin(decisions[index], situations[index]) for index in waiting.tolist()]
         waiting = waiting[np.array(margins) < _CLEAR.get(ply, 0)]

@@ -41,6 +41,7 @@ class Option(TypedDict):
     plies: int
     games: NotRequired[int]  # if it was rolled out
     error: NotRequired[float]  # the standard error of that rollout
+    source: NotRequired[str]  # if that is not the net
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class RankedPlay:
     plies: int  # the depth that judged it: less than was asked for if it fell behind early
     games: int = 0  # of the rollout that then judged it, if one did
     error: float = 0.0  # that rollout's standard error of `loss`, or for the best play of `equity`
+    source: str | None = None  # what stood in for the net: "table", "race model" or "certain"
 
     @property
     def depth(self) -> str:
@@ -61,7 +63,7 @@ class RankedPlay:
 
     def to_dict(self) -> dict[str, Any]:
         """As the command line and the server describe it."""
-        figures = {"equity": self.equity, "loss": self.loss, "plies": self.plies, **_rolled(self.games, self.error)}
+        figures = {"equity": self.equity, "loss": self.loss, "plies": self.plies, **_origin(self)}
         return {
             "play": str(self.play),
             "after": self.play.after.id,
@@ -87,6 +89,7 @@ class CubeDecision:
     plies: int
     games: int = 0  # of the rollout that then judged it, if one did
     error: float = 0.0  # that rollout's standard error of double/take less no double
+    source: str | None = None  # as in `RankedPlay`
 
     @property
     def depth(self) -> str:
@@ -136,7 +139,7 @@ class CubeDecision:
         """As the command line and the server describe it."""
         answers = ("double", "take", "beaver", "too_good", "available", "verdict")
         figures = {name: getattr(self, name) for name in (*answers, "no_double", "double_take", "double_pass")}
-        return figures | _rolled(self.games, self.error)
+        return figures | _origin(self)
 
     def loss_of(self, action: str) -> float:
         """What its maker gives up by "roll" or "double", or by the answer "take", "drop" or "beaver"."""
@@ -174,6 +177,8 @@ def _option(
     option = Option(label=label, equity=equity, loss=loss, made=made, outcomes=chances, plies=by.plies)
     if by.games:
         option["games"], option["error"] = by.games, error
+    if by.source:
+        option["source"] = by.source
     return option
 
 
@@ -191,5 +196,7 @@ def _depth(plies: int, games: int) -> str:
     return f"{games:,} games" if games else f"{plies}-ply"
 
 
-def _rolled(games: int, error: float) -> dict[str, float | None]:
-    return {"games": games, "error": finite(error)} if games else {}
+def _origin(judged: RankedPlay | CubeDecision) -> dict[str, Any]:
+    if judged.games:
+        return {"games": judged.games, "error": finite(judged.error)}
+    return {"source": judged.source} if judged.source else {}

@@ -23,13 +23,14 @@ from bgai.engine.cube.learned import LearnedCube
 from bgai.engine.cube.model import CubeModel, Janowski, after_cube_action
 from bgai.engine.cube.solved import SolvedBearoffs, write_solved
 from bgai.engine.cube.stakes import Prices
-from bgai.engine.race import apply_race_model
-from bgai.engine.search.decided import apply_certainties
+from bgai.engine.race import apply_race_model, is_shipped_net
+from bgai.engine.search.decided import apply_certainties, is_certain
 from bgai.net import Pruner
 from bgai.net.evaluator import Evaluation, Evaluator
 from bgai.net.outcomes import Outcomes, invert
 from bgai.parallel.threads import in_threads
 from bgai.rules import CHECKERS, ROLL_COUNTS, ROLLS, Boards, checkers_off, distinct, has_contact
+from bgai.rules.board import any_race
 
 # Nodes expanded at once. Each ply holds one such batch and its children, which bounds the memory.
 BATCH = 512
@@ -68,18 +69,33 @@ class Search:
     threads: int = 1
     deadline: float = math.inf  # by `time.monotonic`; 0-ply ignores it
     prune_endings: bool = False  # for speed alone, where they are not in the bearoff tables
-    knows_endings: bool = True  # if not, no root is solved, and endings are pruned like any other position
+    knows_endings: bool = True  # if not, no root is solved, and races are pruned and played like any other position
+    race_model: bool = False  # whether `evaluator` has it
 
     @classmethod
     def of(
-        cls, evaluator: Evaluator, cube: CubeModel | None = None, *, tables: bool = True, race_model: bool = True
+        cls, evaluator: Evaluator, cube: CubeModel | None = None, *, tables: bool = True, race_model: bool | None = None
     ) -> "Search":
-        """The search of a bot. Here alone it gets all that stands in for the evaluator near the end of a game."""
+        """The search of a bot. Here alone it gets all that stands in for the evaluator near the end of a game.
+
+        With the tables comes the race model, by default for the shipped net only.
+        """
         cube = cube or (LearnedCube() if evaluator.has_cube else Janowski())
         if not tables:
             return cls(evaluator, evaluator.pruner, cube, knows_endings=False)
+        race_model = is_shipped_net(evaluator) if race_model is None else race_model
         race_rules = [apply_race_model, apply_certainties] if race_model else [apply_certainties]
-        return cls(WithTables(evaluator, race_rules), evaluator.pruner, SolvedBearoffs(cube))
+        return cls(WithTables(evaluator, race_rules), evaluator.pruner, SolvedBearoffs(cube), race_model=race_model)
+
+    def sources(self, boards: Boards) -> list[str | None]:
+        """For each board, what stands in for the evaluator there, if anything does."""
+        sources = np.full(len(boards), None)
+        if self.knows_endings and any_race(boards):
+            if self.race_model:
+                sources[~has_contact(boards)] = "race model"
+            sources[is_certain(boards)] = "certain"
+            sources[find_bearoffs(boards)[0]] = "table"
+        return sources.tolist()
 
     def outcomes(self, boards: Boards, plies: int) -> Outcomes:
         """[N, 5] probabilities for the side on roll, in a cubeless money game. No cube model is asked."""

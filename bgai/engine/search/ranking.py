@@ -52,7 +52,7 @@ def rank(
         for start in range(0, len(group), BATCH):
             batch = group[start : start + BATCH]
             # Pruning saves little beside a lookahead, and in a race it might drop the natural play.
-            pruner = None if plies or race or move_filter.every_play else search.pruner
+            pruner = None if plies or (race and search.knows_endings) or move_filter.every_play else search.pruner
             after, offsets = candidates(boards[batch], rolls[batch], pruner, search.root)
             plays = _Plays(search, after, offsets, prices.take(batch), race)
             if include is not None:
@@ -81,11 +81,13 @@ def rank_plays(
     ranked: list[list[RankedPlay]] = [[] for _ in situations]
     for batch in rank(search, boards, np.array(dice, np.int8), prices, plies, move_filter, wanted):
         outcomes, equities, depths = batch.outcomes.tolist(), batch.equities.tolist(), batch.plies.tolist()
+        sources = search.sources(batch.after)
         for index, (best, end) in zip(batch.decisions, pairwise(batch.offsets.tolist()), strict=True):
             for row in range(best, end):
                 play = Play(situations[index].position, dice[index], Position(batch.after[row].tobytes()))
                 loss = max(equities[best] - equities[row], 0.0)
-                ranked[index].append(RankedPlay(play, Chances(*outcomes[row]), equities[row], loss, depths[row]))
+                chances = Chances(*outcomes[row])
+                ranked[index].append(RankedPlay(play, chances, equities[row], loss, depths[row], source=sources[row]))
     return ranked
 
 
@@ -152,7 +154,10 @@ class _Plays:
 
     def order(self) -> Indices:
         """Deepest first, then by equity. Among equals the gammons decide, as for money, and then natural play."""
-        money, tolerance = equity(self.outcomes), self._tolerance()
+        money = equity(self.outcomes)
+        if not self._search.knows_endings:  # natural play would hide what the net gets wrong
+            return np.lexsort((-money, -self.equities, -self.plies, self._owner))
+        tolerance = self._tolerance()
         tied = self.plies == np.maximum.reduceat(self.plies, self._offsets[:-1])[self._owner]
         tied &= self.equities >= self._best(self.equities, tied) - tolerance
         work = np.where(tied, 0.0, np.inf)

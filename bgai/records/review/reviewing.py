@@ -78,7 +78,9 @@ def add_verdicts(game: GameReview, verdicts: Iterable[PlacedVerdict]) -> None:
 
 def net_name(bot: Bot) -> str:
     name = bot.path.name if bot.path else "an unsaved net"
-    return f"{name} ({total_trained(bot.info):,} games of training)" if isinstance(bot.info.get("games"), int) else name
+    if isinstance(bot.info.get("games"), int):
+        name += f" ({total_trained(bot.info):,} games of training)"
+    return name if bot.tables else f"{name} without the tables"
 
 
 def _moments(game: Game) -> Iterator[_Moment]:

@@ -51,11 +51,13 @@ LEVELS = {
 class Nets:
     """A request names a checkpoint by its key in `listed`, which is never made into a path."""
 
-    def __init__(self, default: Path | None, run_folders: Sequence[Path], met: str | None = None) -> None:
-        self.default = Bot.load(default, met)
+    def __init__(
+        self, default: Path | None, run_folders: Sequence[Path], met: str | None = None, tables: bool | None = None
+    ) -> None:
+        self.default = Bot.load(default, met, tables)
         self._run_folders = run_folders
         self._lock = threading.Lock()
-        self._load = lru_cache(maxsize=8)(lambda path, _changed: Bot.load(path, met))
+        self._load = lru_cache(maxsize=8)(lambda path, _changed: Bot.load(path, met, tables))
 
     def listed(self) -> list[Json]:
         entries = []

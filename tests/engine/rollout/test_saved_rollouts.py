@@ -114,6 +114,7 @@ def test_the_first_format_still_opens(capsys, tmp_path, encoding):
     ("change", "cause"),
     [
         ({"version": 3}, "upgrade"),
+        ({"tables": "no"}, "damaged"),
         ({"format": "bgai-match"}, "not a saved bgai rollout"),
         ({"lead": []}, "damaged"),
         ({"running": []}, "damaged"),

@@ -137,7 +137,7 @@ def test_memory_does_not_grow_with_the_number_of_positions(monkeypatch):
 
 def test_the_tables_and_the_race_model_can_each_be_left_out():
     net, boards = BOT.net, np.array([home({6: 2, 2: 1}, {5: 3}).board, home({12: 8}, {11: 8}).board])
-    for options, expected in [({}, [0, 0]), ({"race_model": False}, [0, 1]), ({"tables": False}, [1, 1])]:
+    for options, expected in [({"race_model": True}, [0, 0]), ({}, [0, 1]), ({"tables": False}, [1, 1])]:
         from_the_net = Search.of(net, **options).outcomes(boards, 0)[:, 0] == net(boards)[:, 0]
         assert from_the_net.tolist() == expected
     prices = BOT.prices([Situation(Position.start(), length=5)] * 2)
