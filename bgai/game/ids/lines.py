@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from bgai.game.errors import IdError, NoIdError
-from bgai.game.ids.pastes import MATCH_LABEL, POSITION_LABEL, Found, read_id
+from bgai.game.ids.pastes import MATCH_LABEL, POSITION_LABEL, XG_PLAYERS, Found, read_id
 
 NumberedLine = tuple[int, str]
 
@@ -12,23 +12,27 @@ _HALF = re.compile(
     rf"(?:(?P<position>{POSITION_LABEL})|(?P<match>{MATCH_LABEL}))\s*[:=]\s*[A-Za-z0-9+/=]{{12,16}}+(?!:)", re.I
 )
 _DIAGRAM = re.compile(r"[>\sv^]*+(?:\|.*\|.*\||\+-?\d\d-\d\d-)")
+_XG_BEGINS = re.compile(rf"[>\s]*+{XG_PLAYERS}")
+_XG_ENDS = re.compile(r"[>\s]*+(?:eXtreme Gammon Version|(?:GNU Backgammon +)?Position ID|\S{14,}?:\S++$)")
 
 
 class IdLines:
     """Is fed lines as they arrive, and gives those that should each hold one position, with their numbers.
 
     A Position ID and a Match ID on two labelled lines become one. Blank lines and comments are left out. Once a board
-    diagram has shown that this is a paste, so are its other words, and its second ID for the same position.
+    diagram has shown that this is a paste, so are its other words, and its second ID for the same position. So is
+    the body of XG's text, where a note may quote another position.
     """
 
     def __init__(self) -> None:
         self.waiting: NumberedLine | None = None  # half of a GNUbg ID
         self._count = 0
         self._pasted = False
+        self._in_xg_text = False
         self._previous: Found | None = None
 
     def feed(self, lines: list[str]) -> list[NumberedLine]:
-        self._pasted = self._pasted or any(map(_DIAGRAM.match, lines))
+        self._pasted = self._pasted or any(_DIAGRAM.match(line) or _XG_BEGINS.match(line) for line in lines)
         return [line for line in self._joined(lines) if self._is_wanted(line[1])]
 
     def flush(self) -> list[NumberedLine]:
@@ -54,6 +58,9 @@ class IdLines:
                 yield self._count, text
 
     def _is_wanted(self, text: str) -> bool:
+        self._in_xg_text = bool(self._in_xg_text or _XG_BEGINS.match(text)) and not _XG_ENDS.match(text)
+        if self._in_xg_text:
+            return False
         if not self._pasted:
             return True
         try:

@@ -12,6 +12,7 @@ from bgai.game.dice import DASHES
 from bgai.game.errors import IdError, NoIdError, quoted
 from bgai.game.ids.gnubg import read_match_id, read_position_id
 from bgai.game.ids.ogid import read_ogid
+from bgai.game.ids.snowie import SNOWIE, read_snowie
 from bgai.game.ids.xg import read_xgid
 from bgai.game.steps import Fields, Points
 
@@ -19,6 +20,7 @@ MAX_PASTE_LENGTH = 50_000
 
 POSITION_LABEL = r"pos(?:ition)?[-_ ]?id"
 MATCH_LABEL = r"match[-_ ]?id"
+XG_PLAYERS = r"(?:X:.{0,80}? O:|O:.{0,80}? X:)"  # the line that follows the ID in XG's text
 _LETTER = "[A-Za-z0-9+/]"
 _AFTER_LABEL = r"""[\s:=*"'`]{0,20}+"""
 _FLAGS = re.IGNORECASE | re.ASCII
@@ -26,11 +28,12 @@ _FLAGS = re.IGNORECASE | re.ASCII
 _GNUBG_ID = re.compile(rf"({_LETTER}{{14}})(?:==)?(?: ?[:;, ] ?({_LETTER}{{12}}))?")
 _XGID_BOARD = rf"[{DASHES}a-o]"
 _XGID = re.compile(
-    rf"(?:xgid ?[:=] ?(?P<labelled>[^\s:]{{1,60}})|(?<![-\w])(?P<bare>{_XGID_BOARD}{{8,30}}))"
+    rf"(?:(?:xgid ?[:=] ?){{1,3}}+(?P<labelled>[^\s:]{{1,60}})|(?<![-\w])(?P<bare>{_XGID_BOARD}{{8,30}}))"
     rf"(?P<numbers>(?: ?: ?(?:[{DASHES}+]?\d|[DBR]\b)[A-Za-z0-9]*+|:[A-Za-z0-9]++)++)",
     _FLAGS,
 )
-_OGID = re.compile(r"(?<![A-Za-z0-9])[0-9a-p]{0,30}:[0-9a-p]{0,30}:[WBND?]\d\d?[NOTP](?::[0-9A-Z]*+)++")
+_OGID = re.compile(r"(?<![A-Za-z0-9])[0-9a-q]{0,30}:[0-9a-q]{0,30}:[WBND?]\d\d?[NOTP](?![A-Za-z0-9])(?::[0-9A-Z]*+)*+")
+_XG_HEADING = re.compile(rf"(?<!\S)\S++(?=[ >]{{1,9}}+{XG_PLAYERS})")
 # The last letter of each has only a few possible values, which tells them from words.
 _POSITION_ID = re.compile(
     rf"(?i:{POSITION_LABEL}|gnu ?(?:bg)?[-_ ]?id){_AFTER_LABEL}(?P<labelled>{_LETTER}{{14}})(?![A-Za-z0-9+])"
@@ -75,11 +78,12 @@ def read_id(text: str) -> Found:
     plain = _plain(text)
     if alone := _GNUBG_ID.fullmatch(plain):
         return _gnubg_id(alone[1], alone[2])
-    found = list(_ids_in(plain))
+    headings = " ".join(_XG_HEADING.findall(plain))  # any other ID in XG's text is in a note
+    found = list(_ids_in(headings)) or list(_ids_in(plain))
     if not found:
         raise NoIdError(
             f"{quoted(text)} is not a Position ID (14 characters, like 4HPwATDgc/ABMA), "
-            "a GNUbg ID (that, a colon and 12 more), an XGID or an OGID, and holds none"
+            "a GNUbg ID (that, a colon and 12 more), an XGID, an OGID or a Snowie position, and holds none"
         )
     fullest = max(found, key=lambda each: bool(each.fields))
     if other := next((each for each in found if not each.agrees_with(fullest)), None):
@@ -96,6 +100,8 @@ def _plain(text: str) -> str:
 
 
 def _ids_in(text: str) -> Iterator[Found]:
+    for snowie in SNOWIE.findall(re.sub(" ?; ?", ";", text)):
+        yield Found(snowie, *read_snowie(snowie))
     for ogid in _OGID.findall(text):
         yield Found(ogid, *read_ogid(ogid))
     text = _OGID.sub(" ", text)

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 from game_examples import read_cases
 
+from bgai.arena.opponents.gnubg_process import find_gnubg, run_commands
 from bgai.errors import InputError, PositionError
 from bgai.game import IdError, Position, Situation, id_note, read_positions
 
@@ -13,6 +14,7 @@ PASTES = read_cases("pastes.jsonl")
 POSITION, MATCH = "NM/gAQMs5+CAIQ", "cAmmACAAEAAE"
 NOW = Situation.from_id(f"{POSITION}:{MATCH}")
 START = "XGID=-b----E-C---eE---c-e----B-"
+SNOWIE = "7;0;0;0;0;Ann;Bob;0;2;3;2;-1;0;-2;0;0;0;-1;4;0;3;0;0;0;-4;5;0;0;0;-2;0;-3;0;0;-2;0;1;0;5;2;"
 RACE = "XGID=--ABCCC-AB-------bcccbb---"
 
 
@@ -34,6 +36,8 @@ def test_what_other_programs_copy(paste, sent):
         f"https://example.org/?matchid={MATCH}&amp;posid={quote(POSITION, safe='')}",
         f"https://example.org/out?to={quote(quote(NOW.xgid))}",
         f"http://127.0.0.1:8000/#/analyse/{quote(NOW.xgid, safe='')}",
+        f"https://example.org/?xgid={quote(NOW.xgid, safe='')}&lang=en",
+        f"XGID: {NOW.xgid}",
         f"[code]{NOW.xgid}[/code]",
         f"<p>{NOW.xgid.replace('-', '&#45;')}</p>",
         f"_({NOW.xgid.removeprefix('XGID=')})_",
@@ -89,11 +93,53 @@ def test_a_cut_id_is_not_read_as_less(text):
         ("OGID=djjjjlllnnnnooo:2233445556668mm:B1N:21:W:R:2:0:5:97", "-CDbC-D-----A----a-ccbbb--:1:-1:-1:21:2:0:0:5"),
         ("OGID:11ccccchhhjjjjj:66666888dddddoo:N0N::W", "-b----E-C---eE---c-e----B-:0:0:-1:00:0:0:0:0"),
         ("11ccccchhhjjjjj:66666888dddddoo:W1O::W:D:1:2:7", "-b----E-C---eE---c-e----B-:1:1:1:D:1:2:0:7"),
+        ("11jjjjjhhhccccc:ooddddd88866666:N0N", "-b----E-C---eE---c-e----B-:0:0:1:00:0:0:0:0"),
+        ("1jjjjjhhhccccc:ooddddd88866666:W1N:31", "-b----E-C---eE---c-e----A-:1:1:1:31:0:0:0:0"),
+        ("11jjjjjhhhccccq:ooddddd8886666q:N0N::W:C:0:0:3:1", "-b----E-C---eD---c-d----B-:0:0:-1:00:0:0:0:3"),
         ("11ccccchhhjjjjj:66666888dddddoo:N0T::B:A:::", "-b----E-C---eE---c-e----B-:1:-1:1:00:0:0:0:0"),
     ],
 )
 def test_ogids(ogid, xgid):
     assert Situation.from_id(ogid) == Situation.from_id(xgid)
+
+
+def test_an_ogid_without_a_colour_says_how_it_was_read():
+    assert "White on roll" in id_note("1jjjjjhhhccccc:ooddddd88866666:N0N")
+    assert id_note("1jjjjjhhhccccc:ooddddd88866666:N0N::B") is None
+
+
+@pytest.mark.parametrize("quoted", [f"Compare {START}:0:0:1:52:0:0:3:0:10", f"As in {POSITION}", f"See {RACE}:0"])
+def test_a_note_in_xgs_text_is_not_a_second_position(tmp_path, quoted):
+    now, other = Situation.from_id(f"{RACE}:0:0:1:52:0:0:3:0:10"), NOW.xgid
+    body = f"\n\nX:Ann Lee   O:Bob\nCube: 1\nX to play 52\n\n{quoted}\n\neXtreme Gammon Version: 2.10\n"
+    assert Situation.from_id(now.xgid + body) == Situation.from_id((now.xgid + body).replace("\n", "\n> ")) == now
+    with pytest.raises(IdError, match="two different positions"):
+        Situation.from_id(now.xgid + body + other + body)
+    (path := tmp_path / "pasted.txt").write_text(now.xgid + body + other + body + "4HPwATDgc/ABMA")
+    assert read_positions(path) == [now, NOW, Situation(Position.start())]
+
+
+@pytest.mark.parametrize("text", [SNOWIE, SNOWIE.replace(";", "; "), f"Here: {SNOWIE.replace('Ann', 'A;1 b')[:-1]}."])
+def test_a_snowie_position(text):
+    assert Situation.from_id(text).xgid == "XGID=-a-B--C-B---eD---c-dA---B-:1:1:-1:52:3:2:0:7:10"
+
+
+@pytest.mark.parametrize("text", [SNOWIE[:-2], SNOWIE + "0;", SNOWIE[:-2] + "0;", SNOWIE.replace(";5;0", ";15;0")])
+def test_a_damaged_snowie_position_is_refused(text):
+    with pytest.raises(InputError):
+        Situation.from_id(text)
+
+
+@pytest.mark.skipif(not find_gnubg(), reason="needs gnubg")
+def test_snowie_positions_as_gnubg_writes_them(tmp_path):
+    barred = Position.from_id("aa---BD-B---eE---c-e----AA:0:0:1:00:0:0:0:0")
+    given = [Situation(barred, (5, 2), on_roll, 2, owner, (1, 3), 7) for on_roll in (0, 1) for owner in (0, 1)]
+    given += [Situation(NOW.position, jacoby=True), Situation(NOW.position, score=(4, 2), length=5, crawford=True)]
+    commands = ["set confirm default no"]
+    for number, now in enumerate(given):
+        commands += [f"set gnubgid {now.gnubg_id}", f'export position snowietxt "{tmp_path / str(number)}"']
+    run_commands(commands)
+    assert [Situation.from_id((tmp_path / str(n)).read_text()) for n in range(len(given))] == given
 
 
 def test_gnubg_ids_with_a_beaver_or_raccoon_pending():
@@ -134,7 +180,9 @@ def test_mutated_pastes_give_a_position_or_a_refusal():
             assert Position.from_id(now.xgid) == now.position
 
 
-@pytest.mark.parametrize("scrap", ["-", ":0", "a:", "A/", "xgid=", "match id ", ":N0N", "&#", f"{POSITION} "])
+@pytest.mark.parametrize(
+    "scrap", ["-", ":0", "a:", "A/", "xgid=", "match id ", ":N0N", "&#", "0;x", "a X:", f"{POSITION} "]
+)
 def test_long_runs_of_one_token_come_to_an_end(scrap):
     with contextlib.suppress(IdError):
         assert Position.from_id(scrap * (50_000 // len(scrap))).id == POSITION

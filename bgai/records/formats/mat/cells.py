@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from bgai.records.formats.mat.snowie import read_snowie_board
+from bgai.game.errors import IdError
+from bgai.game.ids.snowie import read_snowie_board
 from bgai.records.formats.transcript import Entry, Kind, RecordError, cited
 
 _WORDS = {
@@ -69,7 +70,10 @@ def read_entry(cell: RowCell) -> Entry:
         raise RecordError(cell.line, f"{cited(roll)} is not a roll: dice go from 1 to 6")
     if _ILLEGAL.search(moves):
         if position := _POSITION.search(moves):
-            board = read_snowie_board(position[0], cell.line)
+            try:
+                board = read_snowie_board(position[0])
+            except IdError:
+                raise RecordError(cell.line, "the board given for the illegal play cannot be read") from None
             return Entry(Kind.ROLL, cell.line, cell.player, dice, marked_illegal=True, board_after=board)
         if "/" in moves and ";" not in moves:
             return Entry(Kind.ROLL, cell.line, cell.player, dice, _ILLEGAL.sub("", moves).strip(" :"), True)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from bgai.game import Action, Game, Match, Position, Situation
 from bgai.game.dice import Dice
 from bgai.game.game import RESIGNING
-from bgai.records.formats.mat.snowie import write_snowie
+from bgai.game.ids.snowie import write_snowie
 from bgai.records.identity import shown_name
 from bgai.text import counted
 
@@ -119,7 +119,7 @@ def _action_text(now: Situation, action: Action) -> str:
         return " ".join([_roll(action.play.dice), *steps])
     if action.after and action.dice:
         after = now.replace(position=action.after, on_roll=1 - now.on_roll, dice=None)
-        return f"{_roll(action.dice)} Illegal play ({write_snowie(after)})"
+        return f"{_roll(action.dice)} Illegal play ({write_snowie(after.position.points, vars(after))})"
     return {"double": f" Doubles => {2 * now.cube}", "take": " Takes", "drop": " Drops"}[action.kind]
 
 
