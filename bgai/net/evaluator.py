@@ -1,5 +1,6 @@
 """What the engine asks of whatever judges boards: a net, a user's function, or a wrapper round either."""
 
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -15,6 +16,8 @@ from bgai.net.pruner import Pruner
 from bgai.rules.board import Boards, as_boards, checked_boards
 
 EvaluatorLike = Callable[[Boards], Outcomes]  # an `Evaluator`, or a plain function for `as_evaluator`
+
+_ROUNDING = 1e-3
 
 
 class Evaluation(NamedTuple):
@@ -73,24 +76,39 @@ def as_evaluator(given: EvaluatorLike) -> Evaluator:
     return given if isinstance(given, Evaluator) else _Function(given)
 
 
+def probability_flaw(given: NDArray[Any]) -> str | None:
+    """Why these numbers are not probabilities, as the end of a sentence about whatever gave them."""
+    if (fit := np.abs(given - 0.5) <= 0.5 + _ROUNDING).all():
+        return None
+    hint = " (for logits, end the net with a sigmoid; divide percentages by 100)" if np.isfinite(given).all() else ""
+    return f"must give finite probabilities from 0 to 1, not {given[~fit][0]:g}{hint}"
+
+
 class _Function(Evaluator):
     """Anyone's function, refused if its answer is malformed, and held to the rules: a finished game is exact."""
 
     def __init__(self, function: EvaluatorLike) -> None:
         self._function = function
+        self._lock = threading.Lock()  # deep searches use threads, and the function may keep buffers or other state
         self._with_cube = getattr(function, "with_cube", None)
         super().__init__(getattr(function, "pruner", None), has_cube=self._with_cube is not None)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Function, (self._function,)
 
     def evaluation(self, boards: Boards) -> Evaluation:
         boards = as_boards(boards)
         width = OUTPUTS + CUBE_OUTPUTS * self.has_cube
-        given = np.asarray((self._with_cube or self._function)(boards) if len(boards) else np.empty((0, width)))
+        with self._lock:
+            given = np.array((self._with_cube or self._function)(boards) if len(boards) else np.empty((0, width)))
         if given.shape != (len(boards), width) or given.dtype.kind not in "fiub":
             wanted = f"numbers of shape ({len(boards)}, {width}), five probabilities a board"
             raise InputError(f"an evaluator must give {wanted}, not {given.dtype} of shape {given.shape}")
         if not np.isfinite(given).all():
             raise InputError(f"an evaluator must give finite probabilities, not {given[~np.isfinite(given)][0]}")
-        outcomes = np.array(given[:, :OUTPUTS], np.float32, order="C")
+        if flaw := probability_flaw(given[:, :OUTPUTS]) or probability_flaw(given[:, OUTPUTS:] + 0.5):
+            raise InputError(f"an evaluator {flaw}")
+        outcomes = np.array(given[:, :OUTPUTS], np.float32, order="C").clip(0, 1)
         settle(boards, outcomes)
         if self.has_cube:
             return Evaluation(outcomes, given[:, OUTPUTS:].astype(np.float32))

@@ -14,6 +14,7 @@ from bgai.errors import InputError
 from bgai.extras import needing
 from bgai.net.architecture import CUBE_OUTPUTS, OUTPUTS, PRUNER_SHAPES, Float32s, Weights
 from bgai.net.errors import CheckpointError
+from bgai.net.evaluator import probability_flaw
 from bgai.net.inputs.encoding import ENCODINGS, encode, input_names, input_size
 from bgai.rules.board import BOARD_SIZE, START, Boards
 
@@ -26,7 +27,6 @@ _STANDARD_DOMAINS = ("", "ai.onnx", "ai.onnx.ml")
 _BOARD_TYPES: dict[str, type] = {"int8": np.int8, "int16": np.int16, "int32": np.int32, "int64": np.int64}
 _REAL_TYPES: dict[str, type] = {"float": np.float32, "double": np.float64, "float16": np.float16}
 _CHUNK = 1024  # boards at a time
-_ROUNDING = 1e-3
 
 
 def is_onnx(path: Path) -> bool:
@@ -70,11 +70,8 @@ class OnnxForward:
         out = np.empty((len(boards), sum(self._widths.values())), np.float32)
         for start in range(0, len(boards), _CHUNK):
             out[start : start + _CHUNK] = self._run(boards[start : start + _CHUNK])
-        if not (fit := np.abs(out - 0.5) <= 0.5 + _ROUNDING).all():
-            hint = " (for logits, end the net with a sigmoid)" if np.isfinite(out).all() else ""
-            raise CheckpointError(
-                f"{self._name} must give finite probabilities from 0 to 1, not {out[~fit][0]:g}{hint}"
-            )
+        if flaw := probability_flaw(out):
+            raise CheckpointError(f"{self._name} {flaw}")
         return out.clip(0, 1, out=out)
 
     def _run(self, boards: Boards) -> Float32s:

@@ -1,5 +1,8 @@
 """A user's own evaluator or cube model gets all that the bot can do."""
 
+import threading
+from contextlib import suppress
+
 import numpy as np
 import pytest
 
@@ -7,6 +10,8 @@ from bgai import BgaiError, Bot, Position, Situation
 from bgai.arena import BotAgent, NetAgent, RandomAgent, duel, play_matches
 from bgai.engine.cube.model import Efficiency, Janowski
 from bgai.engine.rollout import Settings, roll_out
+from bgai.net.evaluator import as_evaluator
+from bgai.parallel.threads import in_threads
 from bgai.rules import pip_counts
 
 
@@ -47,8 +52,24 @@ def test_a_cube_model_of_ones_own_decides_the_take():
         (lambda boards: np.zeros(len(boards)), r"shape \(\d+, 5\), five probabilities a board, not float64"),
         (lambda boards: None, "not object of shape"),
         (lambda boards: np.full((len(boards), 5), np.nan), "finite probabilities, not nan"),
+        (lambda boards: np.tile([0.1, -1.7, -4.9, -1.9, -5], (len(boards), 1)), "from 0 to 1, not -1.7 .for logits"),
+        (lambda boards: np.tile([52, 15, 1, 13, 1], (len(boards), 1)), "from 0 to 1, not 52 .*percentages"),
     ],
 )
 def test_a_malformed_answer_is_told_what_was_expected(player, evaluator, message):
     with pytest.raises(BgaiError, match=message):
         duel(player(evaluator), RandomAgent(), 2)
+
+
+def test_threads_take_turns_at_a_function_that_keeps_a_buffer():
+    buffer, both_inside = np.zeros((1, 5)), threading.Barrier(2)
+
+    def by_pips(boards):
+        buffer[:, 0] = pip_counts(boards)[:, 0] / 1000
+        with suppress(threading.BrokenBarrierError):
+            both_inside.wait(0.2)
+        return buffer
+
+    boards = [position.board[None] for position in (Position.start(), Position.nackgammon())]
+    wins = [outcomes[0, 0] for outcomes in in_threads(as_evaluator(by_pips), boards, 2)]
+    assert wins == pytest.approx([0.167, 0.194])
