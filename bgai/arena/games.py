@@ -7,11 +7,12 @@ from bgai.arena.agents import Agent
 from bgai.engine.dice import DiceStreams
 from bgai.errors import InputError
 from bgai.game import IllegalPlayError, Position
+from bgai.game.playable import check_playable
 from bgai.game.state import Act, State, step
-from bgai.rules import BOARD_SIZE, START, Boards, Rolls, checked_boards, legal_plays, results
+from bgai.rules import BOARD_SIZE, START, Boards, Rolls, checked_boards, legal_plays
 from bgai.rules.arrays import as_array, read_only
 
-MAX_TURNS = 100_000  # a set-up position can be a deadlock: both players on the bar against closed boards
+MAX_TURNS = 100_000  # agents that never make progress can keep a game going for very long
 
 
 class Games:
@@ -93,8 +94,7 @@ def checked_starts(starts: ArrayLike) -> Boards:
     if given.shape[1:] != (BOARD_SIZE,) or not len(given) or given.dtype.kind not in "iu":
         raise InputError(f"starts must be one or more boards: whole numbers of shape (N, {BOARD_SIZE})")
     boards = checked_boards(_narrowed(given).copy())
-    if results(boards).any():
-        raise InputError("a game cannot start from a position that is already won")
+    check_playable(boards)
     return boards
 
 

@@ -11,7 +11,7 @@ from bgai.game import Position, Rules, Situation
 from bgai.game.errors import IdError, quoted
 from bgai.game.lists import PositionList
 from bgai.game.state import Flags, State
-from bgai.rules import BAR, Boards, flip
+from bgai.rules import Boards
 
 Starts = str | Position | Situation | Sequence[str | Position] | Sequence[Situation] | Boards
 
@@ -73,14 +73,7 @@ def read_starts(start: Starts) -> tuple[Boards, bool]:
         boards = checked_starts(np.atleast_2d(given))
     else:
         boards = checked_starts([_position(each).board for each in given])
-    if (stuck := _shut_out(boards) & _shut_out(flip(boards))).any():
-        position = Position.from_board(boards[stuck][0])
-        raise InputError(f"a game from {position.id} would never end: both sides are on the bar against a closed board")
     return boards, False
-
-
-def _shut_out(boards: Boards) -> Flags:
-    return (boards[:, BAR] > 0) & (boards[:, BAR - 6 : BAR] < -1).all(axis=1)
 
 
 def _position(start: object) -> Position:

@@ -6,6 +6,7 @@ from pathlib import Path
 from bgai.errors import InputError
 from bgai.files import decode_text
 from bgai.game.ids.lines import IdLines
+from bgai.game.playable import check_playable
 from bgai.game.situation import Situation
 
 MAX_LIST_BYTES = 50_000_000
@@ -28,10 +29,9 @@ def read_positions(path: str | os.PathLike[str]) -> PositionList:
     for number, text in lines.feed(decode_text(content).split("\n")) + lines.flush():
         try:
             situations.append(Situation.from_id(text))
+            check_playable(situations[-1].position.board[None])
         except InputError as error:
             raise InputError(f"{path}, line {number}: {error}") from None
-        if situations[-1].position.result:
-            raise InputError(f"{path}, line {number}: that game is over: one side has borne off every checker")
     if not situations:
         raise InputError(f"{path} holds no positions: write one ID a line")
     return situations

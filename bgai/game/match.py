@@ -9,6 +9,7 @@ from bgai.errors import InputError
 from bgai.game.dice import as_dice
 from bgai.game.errors import ActionError, MatchFormatError
 from bgai.game.game import Action, Game
+from bgai.game.playable import check_playable
 from bgai.game.position import Play, Position
 from bgai.game.situation import Rules, Situation
 
@@ -42,6 +43,7 @@ class Match:
         )
         match = cls(rules, names, situation.score)
         match.start_game_at(situation)
+        check_playable(situation.position.board[None])
         return match
 
     @property

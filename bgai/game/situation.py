@@ -8,6 +8,7 @@ from bgai.game.dice import Dice, as_dice
 from bgai.game.drawings.svg import board_svg
 from bgai.game.ids import gnubg, xg
 from bgai.game.ids.pastes import read_id
+from bgai.game.playable import check_playable
 from bgai.game.position import Position
 
 MAX_LENGTH = 25  # of the matches that bgai offers to play
@@ -173,6 +174,7 @@ class Rules:
     def __post_init__(self) -> None:
         if not isinstance(self.start, Position) or self.start.result:
             raise InputError("games start from a Position in which both sides have checkers")
+        check_playable(self.start.board[None])
         if not self.cube and (self.jacoby or self.beavers):
             raise InputError("the Jacoby rule and beavers need the cube")
         self.first_situation((0, 0), crawford=False)  # checks the rest

@@ -18,9 +18,11 @@ from typing import Any, Generic, Self, TypeVar
 
 from bgai.errors import BgaiError, InputError
 from bgai.files import available_cores
+from bgai.parallel.cancelling import check_cancelled
 
 MAX_WORKERS = 256
 _LEAD = 3  # tasks a worker may finish ahead of the slowest, which bounds the answers held in memory
+_POLL = 0.1  # seconds between looks at whether the work was cancelled
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 Held = TypeVar("Held")  # the state that a worker keeps between its tasks
@@ -126,8 +128,9 @@ class Workers(Generic[Held]):
             return
         early: dict[int, Reply] = {}
         due = 0
-        with closing(self.as_completed(job, tasks, lambda: len(early) < _LEAD * self.count)) as completed:
+        with closing(self.as_completed(job, tasks, lambda: len(early) < _LEAD * self.count, _POLL)) as completed:
             for replies in completed:
+                check_cancelled()
                 early |= replies
                 while due in early:
                     succeeded, value = early.pop(due)

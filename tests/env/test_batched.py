@@ -199,7 +199,7 @@ def test_a_refused_step_changes_nothing(kind):
         ({"start": "nack"}, "standard, nackgammon"),
         ({"start": []}, "one or more"),
         ({"start": 5}, "is no start"),
-        ({"start": START.clip(min=0)}, "already won"),
+        ({"start": START.clip(min=0)}, "game is over"),
         ({"start": np.array([-1, *[2] * 6, *[0] * 12, *[-2] * 6, 1, *[0] * 6])}, "never end"),
     ],
 )

@@ -118,7 +118,7 @@ def test_of_ids_and_files_only_the_checkers_count(tmp_path):
         ({"start": [Situation(GAMMON), Situation(GAMMON, jacoby=True)]}, "same Jacoby rule"),
         ({"start": MIDGAME.replace(resignation=1, resigner=0)}, "resignation"),
         ({"start": [MIDGAME, GAMMON]}, "not some of each"),
-        ({"start": Situation(Position.from_board([0, 1, *[0] * 24]))}, "already won"),
+        ({"start": Situation(Position.from_board([0, 1, *[0] * 24]))}, "game is over"),
     ],
 )
 def test_a_situation_that_does_not_fit_is_refused(options, message):

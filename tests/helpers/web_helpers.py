@@ -214,6 +214,7 @@ class Player:
 
 # Positions in which any decent net agrees on what is right.
 OPENING_31 = xgid(START, START, (3, 1))
+DEADLOCK = "XGID=aBBBBBB------------bbbbbbA:0:0:1:00:0:0:0:0:10"
 LAST_ROLL = xgid({1: 2}, {1: 2}, (2, 1), length=1)
 A_CLEAR_PASS = xgid({6: 5, 5: 5, 4: 4}, {3: 2, 2: 2, 1: 2}, on_roll=0, doubled=True)
 # The human has doubled and been beavered, and wins 26 rolls of 36.

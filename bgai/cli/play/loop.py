@@ -3,11 +3,14 @@
 from bgai.cli.play.commands import Commands
 from bgai.cli.play.table import GameTable
 from bgai.cli.play.words import standing
+from bgai.engine.study.asking import running
 from bgai.errors import InputError
 from bgai.game import Action
 
 
 def run(table: GameTable) -> None:
+    if table.match.phase not in ("opening", "over"):
+        running(table.match.situation)  # a saved match may stand in a deadlock
     table.terminal.say(f"{standing(table.match, table.human)} Type help for the commands.", "bold")
     try:
         while not table.match.is_over:

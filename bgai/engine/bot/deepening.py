@@ -20,6 +20,7 @@ from bgai.engine.search.judgements import CubeDecision, RankedPlay
 from bgai.engine.search.lookahead import OutOfTimeError, Search
 from bgai.engine.search.ranking import rank_plays
 from bgai.game import Play, Situation
+from bgai.game.playable import is_deadlocked
 from bgai.game.position import stacked_boards
 from bgai.parallel.threads import thread_count
 from bgai.rules import has_contact
@@ -39,7 +40,7 @@ class Deepening:
         solve_roots = (effort.seconds or math.inf) >= _LONGEST_SOLVE
         self._search = replace(search, threads=thread_count(), deadline=deadline, solve_roots=solve_roots)
         solved = search.knows_endings and solve_roots and len(solved_cube(situation.position.board[None])[0])
-        self._games = 0 if solved else effort.games
+        self._games = 0 if solved or is_deadlocked(situation.position.board[None])[0] else effort.games
         self._ladders = ladders
         self._prices = Prices.of([Stakes.of(situation)], ladders)
         self._situation = situation

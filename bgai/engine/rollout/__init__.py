@@ -25,6 +25,7 @@ from bgai.engine.search.judgements import RankedPlay
 from bgai.engine.search.lookahead import Search
 from bgai.errors import InputError
 from bgai.game import Play, Position, Situation
+from bgai.game.playable import check_playable
 from bgai.net.architecture import OUTPUTS
 from bgai.parallel.workers import worker_count
 
@@ -64,8 +65,7 @@ def rolling_out(
     bot: BotLike, situation: Situation, settings: Settings, plays: Sequence[Play] = ()
 ) -> Generator[Rollout, None, None]:
     """`roll_out`, giving the result so far every few games. No result depends on the number of workers."""
-    if situation.position.result:
-        raise InputError("the game is over in that position, so there is nothing to roll out")
+    check_playable(situation.position.board[None])
     now = settings.applied_to(situation)
     ledger = settings.new_ledger(situation, _candidates(bot, now, plays, settings.top))
     table = bot.equity_table

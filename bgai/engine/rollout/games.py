@@ -27,6 +27,7 @@ from bgai.game import Situation
 from bgai.game.situation import CUBE_VALUES
 from bgai.game.state import Act, State, step
 from bgai.net.outcomes import Outcomes, invert
+from bgai.parallel.cancelling import check_cancelled
 from bgai.rules import Boards, has_contact, results
 
 Ladders = Callable[[Stakes], Ladder]
@@ -96,6 +97,7 @@ class Playouts:
         judge = replace(self._judge, evaluator=recall)
         search = self._search if self._plies else replace(self._search, evaluator=recall)  # a lookahead meets too many
         for turn in count():
+            check_cancelled()
             side = (self._first_side + turn) % 2
             over, acts, values = self._before_roll(search, side, state, may_double=bool(turn or side))
             np.add.at(plain, branches.games, branches.weights[:, None] * (values - before))

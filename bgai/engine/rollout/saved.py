@@ -15,6 +15,7 @@ from bgai.errors import BgaiError, InputError
 from bgai.estimates import Tally
 from bgai.files import write_atomically
 from bgai.game import Position, Situation
+from bgai.game.playable import check_playable
 from bgai.net.files.checkpoint import PathLike
 
 FORMAT = "bgai-rollout"
@@ -75,6 +76,7 @@ def load_rollout(path: PathLike) -> Rollout:
 
 def _rollout(saved: dict[str, Any]) -> Rollout:
     now = Situation(**saved["situation"] | {"position": Position.from_id(saved["situation"]["position"])})
+    check_playable(now.position.board[None])
     if len(saved["plays"]) > MAX_CANDIDATES:
         raise InputError(f"it has {len(saved['plays'])} plays")
     plays = [now.position.play_to(Position.from_id(after), now.dice) for after in saved["plays"]] if now.dice else []

@@ -1,12 +1,11 @@
 """What makes a situation fit to be asked about."""
 
-from bgai.errors import InputError
 from bgai.game import Situation
+from bgai.game.playable import check_playable
 
 
 def running(situation: Situation) -> Situation:
-    if situation.position.result:
-        raise InputError("that game is over: one side has borne off every checker")
+    check_playable(situation.position.board[None])
     return situation
 
 

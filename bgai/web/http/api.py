@@ -15,7 +15,7 @@ from bgai.game import id_note
 from bgai.records import read_match, write_mat
 from bgai.web.drills import Drills
 from bgai.web.http.guards import Gate
-from bgai.web.http.long_work import rolling, searching, streamed
+from bgai.web.http.long_work import Streamed, rolling, searching
 from bgai.web.http.requests import (
     DeepQuestion,
     DrillAnswer,
@@ -100,12 +100,12 @@ def _long_routes(router: APIRouter, nets: Nets, searches: Gate) -> None:
     @router.post("/search")
     def search(question: DeepQuestion) -> Response:
         with searches.entered():
-            return streamed(searching(nets.bot(question.checkpoint), question), long_work)
+            return Streamed(searching(nets.bot(question.checkpoint), question), long_work)
 
     @router.post("/rollout")
     def roll_out(wish: RolloutWish) -> Response:
         with searches.entered():
-            return streamed(rolling(nets.bot(wish.checkpoint), wish), long_work)
+            return Streamed(rolling(nets.bot(wish.checkpoint), wish), long_work)
 
     @router.post("/by-score")
     def survey_scores(survey: Survey) -> Response:

@@ -1,19 +1,23 @@
 """Deep searches and rollouts, whose results are sent as they come and whose work ends when nobody listens."""
 
+import asyncio
 import json
-from collections.abc import AsyncIterator, Generator
+import threading
+from collections.abc import AsyncIterator, Generator, Iterator
 from contextlib import closing
 
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import StreamingResponse
-from starlette.background import BackgroundTask
+from fastapi.responses import Response, StreamingResponse
+from starlette.types import Receive, Scope, Send
 
 from bgai.engine.bot import Bot, CubeDecision
 from bgai.engine.effort import Effort
 from bgai.engine.rollout import Settings, rolling_out
+from bgai.engine.study.asking import running
 from bgai.errors import BgaiError
 from bgai.files import available_cores
 from bgai.game import Play
+from bgai.parallel.cancelling import until
 from bgai.web.http.guards import Gate
 from bgai.web.http.requests import DeepQuestion, Judged, RolloutWish
 from bgai.web.play import tutor
@@ -45,30 +49,38 @@ def rolling(bot: Bot, wish: RolloutWish) -> Updates:
 
 
 def _made(question: Judged) -> tuple[tutor.Choice | None, list[Play]]:
-    situation = question.situation()
-    tutor.check_running(situation)
+    situation = running(question.situation())
     made = None if question.made is None else tutor.read_choice(situation, question.made)
     return made, [made] if isinstance(made, Play) else []
 
 
-def streamed(updates: Updates, gate: Gate) -> StreamingResponse:
-    """One JSON object on each line. The first is made here, so that a bad request is refused like any other."""
+class Streamed(Response):
+    """One JSON object on each line. The status waits for the first, so that a bad request is refused like any other."""
 
-    def lines() -> Generator[str, None, None]:
-        with gate.entered(), closing(updates):
-            yield from (json.dumps(answer, allow_nan=False) + "\n" for answer in updates)
+    def __init__(self, updates: Updates, gate: Gate) -> None:
+        super().__init__()
+        self._lines = _lines(updates, gate)
 
-    work = lines()
-    first = next(work, "")
-
-    async def body() -> AsyncIterator[str]:
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        gone = threading.Event()
+        listener = asyncio.ensure_future(receive())  # the body has been read, so the next message is a disconnect
+        listener.add_done_callback(lambda _: gone.set())
         try:
-            line = first
+            with until(gone):
+                first = await run_in_threadpool(next, self._lines, "")
+                await StreamingResponse(self._body(first), media_type="application/x-ndjson").stream_response(send)
+        finally:
+            listener.cancel()
+
+    async def _body(self, line: str) -> AsyncIterator[str]:
+        try:
             while line:
                 yield line
-                line = await run_in_threadpool(next, work, "")
+                line = await run_in_threadpool(next, self._lines, "")
         except BgaiError as error:
             yield json.dumps({"failure": str(error)}) + "\n"
 
-    # The background task runs after the last line, or as soon as the listener has gone.
-    return StreamingResponse(body(), media_type="application/x-ndjson", background=BackgroundTask(work.close))
+
+def _lines(updates: Updates, gate: Gate) -> Iterator[str]:
+    with gate.entered(), closing(updates):
+        yield from (json.dumps(answer, allow_nan=False) + "\n" for answer in updates)

@@ -5,6 +5,7 @@ from typing import Literal, cast
 from bgai.engine.bot import Bot, Chances, CubeDecision, RankedPlay
 from bgai.engine.search.judgements import Advice, beaver_replies, best_reply
 from bgai.engine.study import cube_points
+from bgai.engine.study.asking import running
 from bgai.engine.study.reasons import Candidate, cube_reasons, play_reasons
 from bgai.errors import InputError
 from bgai.game import Action, Situation
@@ -32,14 +33,9 @@ CUBE_CHOICES: dict[str, Choice] = {
 _REPLY_OF: dict[str, Choice] = {"roll": "roll", "raccoon": "raccoon", "drop": "pass"}  # by the kind of action
 
 
-def check_running(situation: Situation) -> None:
-    if situation.position.result:
-        raise InputError("this game is over: one side has borne off every checker")
-
-
 def analysis(bot: Bot, situation: Situation, plies: int, most: int) -> Json:
     """The `most` best plays, or before the roll the cube decision."""
-    check_running(situation)
+    running(situation)
     answer = bot.rank_plays(situation, plies) if situation.dice else bot.cube_decision(situation, plies)
     return advice(bot, situation, answer, most) | {"plies": plies}
 
@@ -101,7 +97,7 @@ def choice_in(situation: Situation, action: Action) -> Choice | None:
 
 def read_choice(situation: Situation, text: str) -> Choice:
     """A play in any notation, or a cube action in words."""
-    check_running(situation)
+    running(situation)
     if situation.dice:
         return situation.position.parse_play(text, situation.dice)
     answers = _cube_choices(situation)

@@ -1,17 +1,22 @@
 """What the server refuses. Foreign names are only ever headers, sent to the test's own server."""
 
+import json
+import multiprocessing
 import shutil
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
-from web_helpers import OPENING_31, SHORT_MATCH, client
+from web_helpers import DEADLOCK, OPENING_31, SHORT_MATCH, client
 
 from bgai.net import shipped_path
+from bgai.parallel.cancelling import until
 from bgai.records.formats.reading import MAX_FILE_BYTES
-from bgai.web.http import api
+from bgai.web.http import api, long_work
 from bgai.web.http.guards import MAX_BODY_BYTES
 from bgai.web.play import tutor
 
@@ -113,6 +118,7 @@ def test_bad_requests_get_one_line_that_names_the_cause(site):
         ("position", {"position": "x" * 50_001}, "position is too long: the limit is 50,000 characters"),
         ("search", {"position": OPENING_31, "level": "abyss"}, "deepest"),
         ("search", {"position": OPENING_31, "made": "8/2"}, "8/2"),
+        *[(path, {"position": DEADLOCK}, "would never end") for path in ("rollout", "search", "matches")],
         ("rollout", {"position": OPENING_31, "games": 10**6}, "games must be at most"),
         ("rolls", {"position": OPENING_31, "plies": 3}, "plies must be at most 2"),
         ("analysis", {"position": OPENING_31, "plies": -1}, "plies"),
@@ -148,6 +154,42 @@ def test_checkpoints_are_picked_from_the_list_and_never_by_path(site, runs_folde
         for path, body in (("matches", {}), ("analysis", {"position": OPENING_31})):
             status, message = refusal(site.http.post(path, json=body | {"checkpoint": name}))
             assert status == 404 and "not among the checkpoints" in message
+
+
+@pytest.mark.parametrize(
+    ("path", "wish", "cores"),
+    [("rollout", {"plies": 2}, 1), ("rollout", {"plies": 2}, 3), ("search", {"level": "deepest"}, 1)],
+)
+def test_a_closed_connection_ends_long_work_before_its_first_answer(site, monkeypatch, path, wish, cores):
+    begun, ended, answers = threading.Event(), threading.Event(), []
+    name = {"rollout": "rolling", "search": "searching"}[path]
+
+    def watched(*arguments):
+        begun.set()
+        try:
+            hung_up.wait(60)
+            for answer in getattr(long_work, name)(*arguments):
+                answers.append(answer)
+                yield answer
+        finally:
+            ended.set()
+
+    @contextmanager
+    def noting(event):
+        threading.Thread(target=lambda: event.wait(60) and hung_up.set()).start()
+        with until(event):
+            yield
+
+    hung_up = threading.Event()
+    monkeypatch.setattr(api, name, watched)
+    monkeypatch.setattr(long_work, "until", noting)
+    monkeypatch.setattr(long_work, "available_cores", lambda: cores)
+    link = HTTPConnection(urlsplit(site.address).netloc)
+    body = json.dumps({"position": "4HPwATDgc/ABMA"} | wish)
+    link.request("POST", f"/api/{path}", body, {"Content-Type": "application/json"})
+    assert begun.wait(60)
+    link.close()
+    assert ended.wait(120) and not answers and not multiprocessing.active_children()
 
 
 def test_long_searches_hold_up_nothing_and_too_many_are_refused(site, monkeypatch):
