@@ -6,10 +6,13 @@ from typing import Annotated
 import typer
 
 from bgai.cli.common import JsonOption, MetOption, NetOption, TablesOption
+from bgai.cli.destinations import Destinations, ForceOption, Purpose
 from bgai.cli.hint import IdCommand
 from bgai.errors import InputError
 
 app = typer.Typer()
+
+_ROLLOUT = Purpose(rb'\{"format": "bgai-rollout"')
 
 
 @app.command(cls=IdCommand)
@@ -42,6 +45,7 @@ def rollout(
         Path | None,
         typer.Option(metavar="FILE", help="Instead of an ID: finish a saved rollout, or extend it to --games in all."),
     ] = None,
+    force: ForceOption = False,
     workers: Annotated[int | None, typer.Option(help="Processes. Default: one a core.")] = None,
     net: NetOption = None,
     tables: TablesOption = None,
@@ -52,18 +56,22 @@ def rollout(
     from bgai.cli.rollout import run
     from bgai.engine.rollout import Settings
 
-    if save and save.exists() and not (resume and resume.exists() and save.samefile(resume)):
-        raise InputError(f"{save} exists: go on with it by --resume, or --save to another file")
-    if resume:
-        if any(each is not None for each in (position_id, dice, plies, top, play or None, cubeless, seed)):
-            raise InputError(
-                "--resume keeps the rollout's own ID, --dice, --play, --top, --plies, --cubeless and --seed"
-            )
-        results = run.resumed(resume, games, early_stop, workers, net, met, tables)
-    elif position_id is None:
-        raise InputError("give an ID to roll out, or --resume FILE")
-    else:
-        most = Settings.games if games is None else games
-        settings = Settings(most, plies or 0, seed or 0, bool(cubeless), early_stop is not False, top, workers)
-        results = run.begun(position_id, dice, play or [], settings, net, met, tables)
-    run.follow(results, save or resume, as_json)
+    if resume and any(each is not None for each in (position_id, dice, plies, top, play or None, cubeless, seed)):
+        raise InputError("--resume keeps the rollout's own ID, --dice, --play, --top, --plies, --cubeless and --seed")
+    in_place = resume is not None and (save is None or (save.exists() and save.samefile(resume)))
+    with Destinations([position_id and position_id.strip(), resume, net, met], force) as destinations:
+        if resume and in_place:
+            file = destinations.adopt(save or resume)
+        elif save:
+            file = destinations.claim("--save", save, _ROLLOUT)
+        else:
+            file = None
+        if resume:
+            results = run.resumed(resume, games, early_stop, workers, net, met, tables)
+        elif position_id is None:
+            raise InputError("give an ID to roll out, or --resume FILE")
+        else:
+            most = Settings.games if games is None else games
+            settings = Settings(most, plies or 0, seed or 0, bool(cubeless), early_stop is not False, top, workers)
+            results = run.begun(position_id, dice, play or [], settings, net, met, tables)
+        run.follow(results, file, in_place, as_json)

@@ -9,10 +9,12 @@ from tqdm import tqdm
 
 from bgai.cli.board import render_board
 from bgai.cli.common import console, print_json
+from bgai.cli.destinations import Destination
 from bgai.cli.rollout.report import leader, report, summary
 from bgai.engine.bearoff import load_tables
 from bgai.engine.bot import Bot
-from bgai.engine.rollout import Rollout, Settings, extending, load_rollout, rolling_out, save_rollout
+from bgai.engine.rollout import Rollout, Settings, extending, load_rollout, rolling_out
+from bgai.engine.rollout.saved import rollout_bytes
 from bgai.errors import InputError
 from bgai.game.dice import parse_dice
 from bgai.records.formats.reading import read_situation
@@ -58,8 +60,9 @@ def resumed(
     return extending(Bot.load(net, met or saved.equity_table), saved, games, stop_early, workers)
 
 
-def follow(results: Rollouts, save: Path | None, as_json: bool) -> None:
-    result, interrupted = _last(results, save)
+def follow(results: Rollouts, save: Destination | None, in_place: bool, as_json: bool) -> None:
+    """`in_place` says that `save` is the file that is being resumed."""
+    result, interrupted = _last(results, save, in_place)
     if as_json:
         print_json(report(result) | {"interrupted": interrupted})
     else:
@@ -69,7 +72,7 @@ def follow(results: Rollouts, save: Path | None, as_json: bool) -> None:
         raise KeyboardInterrupt
 
 
-def _last(results: Rollouts, save: Path | None) -> tuple[Rollout, bool]:
+def _last(results: Rollouts, save: Destination | None, in_place: bool) -> tuple[Rollout, bool]:
     """The last result, and whether Ctrl-C cut it short: the games played so far are worth showing, and keeping."""
     load_tables()  # its bar first, and not on top of ours
     latest, kept, interrupted, due = None, None, False, 0.0
@@ -80,10 +83,11 @@ def _last(results: Rollouts, save: Path | None) -> tuple[Rollout, bool]:
                 bar.total = latest.settings.games
                 bar.set_postfix_str(leader(latest), refresh=False)
                 bar.update(latest.ledger.played - bar.n)
-                if save and kept is None and save.exists():
+                if in_place and kept is None:
                     kept = latest  # as it was resumed: the file is left alone until there are more games
                 elif save and time.monotonic() >= due:
-                    save_rollout(save, kept := latest)
+                    save.write(rollout_bytes(latest))
+                    kept = latest
                     due = time.monotonic() + _SAVE_EVERY
     except KeyboardInterrupt:
         if latest is None:
@@ -91,5 +95,5 @@ def _last(results: Rollouts, save: Path | None) -> tuple[Rollout, bool]:
         interrupted = True
     assert latest is not None
     if save and latest is not kept:
-        save_rollout(save, latest)
+        save.write(rollout_bytes(latest))
     return latest, interrupted

@@ -25,6 +25,10 @@ LARGEST_FILE = 1 << 20
 
 def save_rollout(path: PathLike, rollout: Rollout) -> None:
     """Write the file whole or not at all."""
+    write_atomically(Path(path), rollout_bytes(rollout))
+
+
+def rollout_bytes(rollout: Rollout) -> bytes:
     ledger = rollout.ledger
     saved = {
         "format": FORMAT,
@@ -44,7 +48,7 @@ def save_rollout(path: PathLike, rollout: Rollout) -> None:
         "lead": [astuple(tally) for tally in ledger.lead.values()],
         "sums": ledger.sums.tolist(),
     }
-    write_atomically(Path(path), json.dumps(saved).encode() + b"\n")
+    return json.dumps(saved).encode() + b"\n"
 
 
 def _table_entries(rollout: Rollout) -> list[list[float]] | None:
