@@ -11,6 +11,7 @@ import time
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import IO
 
@@ -28,10 +29,12 @@ def cache_folder() -> Path:
     return platformdirs.user_cache_path("bgai", appauthor=False)
 
 
+@cache
 def available_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """Physical ones, since hyperthreads share their vector units, and no more than a container's quota allows."""
+    import joblib
+
+    return joblib.cpu_count(only_physical_cores=True)
 
 
 def file_status(path: Path) -> os.stat_result | None:

@@ -1,5 +1,6 @@
 """The net in torch, for learning. `forward.py` and `pruner.py` compute the same functions for play."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,10 @@ from bgai.rules import ROLL_WEIGHTS, ROLLS, Boards
 
 def weights_of(model: nn.Module) -> dict[str, Float32s]:
     return {name: weight.cpu().numpy().copy() for name, weight in model.state_dict().items()}
+
+
+def products_of(inputs: Tensor, in_bfloat16: bool) -> AbstractContextManager:
+    return torch.autocast(inputs.device.type, torch.bfloat16) if in_bfloat16 else nullcontext()
 
 
 def _normalised(state: Tensor) -> Tensor:
@@ -94,7 +99,7 @@ class Model(nn.Module):
 
     def last_hidden(self, inputs: Tensor) -> Tensor:
         """It is float32 whatever the precision, as the heads need."""
-        with torch.autocast(inputs.device.type, torch.bfloat16, enabled=self.in_bfloat16):
+        with products_of(inputs, self.in_bfloat16):
             state = self.stem(inputs).float()
             for block in self.blocks:
                 state = block(state)
@@ -114,10 +119,7 @@ class Model(nn.Module):
     def outputs(self, boards: Boards) -> Float32s:
         """The sigmoid outputs, in batches that suit the device."""
         size = 1024 if self.head.weight.is_cpu else 65536
-        count = len(boards)
-        if self.in_bfloat16:  # its kernels are built anew for each shape
-            boards = np.pad(boards, ((0, -count % 128), (0, 0)))
         out = np.empty((len(boards), self.architecture.outputs), np.float32)
         for start in range(0, len(boards), size):
             out[start : start + size] = self.head(self.body(boards[start : start + size])).sigmoid().cpu().numpy()
-        return out[:count]
+        return out

@@ -1,7 +1,7 @@
 """Worker processes: one at a time for training, or as a pool for rollouts, duels, analysis and sweeps.
 
 `concurrent.futures` cannot stop a task that has begun, and may hang when a worker dies in mid-answer. Here each worker
-has a pipe of its own, so either side sees at once that the other has gone.
+has pipes of its own, so either side sees at once that the other has gone.
 """
 
 import multiprocessing
@@ -24,6 +24,8 @@ MAX_WORKERS = 256
 _LEAD = 3  # tasks a worker may finish ahead of the slowest, which bounds the answers held in memory
 _POLL = 0.1  # seconds between looks at whether the work was cancelled
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+# Python exits with 1 after an error outside any job, which is as the process starts.
+_NOT_STARTED = "any error above is its own. A script that starts workers needs `if __name__ == '__main__':`"
 
 Held = TypeVar("Held")  # the state that a worker keeps between its tasks
 Task = TypeVar("Task")
@@ -50,26 +52,28 @@ class Worker:
 
     def __init__(self, setup: Callable[..., Any], *shared: Any) -> None:
         context, pickled = multiprocessing.get_context("spawn"), pickle.dumps(setup)
-        self.pipe, theirs = context.Pipe()
-        self.process = context.Process(target=_serve, args=(theirs, *shared), daemon=True)
-        with _inheritance(), theirs:
+        their_tasks, self._tasks = context.Pipe(duplex=False)  # a pipe for both ways would be a socket
+        self.replies, their_replies = context.Pipe(duplex=False)
+        self.process = context.Process(target=_serve, args=(their_tasks, their_replies, *shared), daemon=True)
+        with _inheritance(), their_tasks, their_replies:
             self.process.start()
         with self._noticing_death():
-            self.pipe.send_bytes(pickled)
+            self._tasks.send_bytes(pickled)
 
     def begin(self, job: Callable[[Any, Task], Any], task: Task) -> None:
         with self._noticing_death():
-            self.pipe.send((job, task))
+            self._tasks.send((job, task))
 
     def answer(self) -> Reply:
         """Wait for the job."""
         with self._noticing_death():
-            return self.pipe.recv()
+            return self.replies.recv()
 
     def close(self) -> None:
         self.process.kill()
         self.process.join()
-        self.pipe.close()
+        self._tasks.close()
+        self.replies.close()
 
     @contextmanager
     def _noticing_death(self) -> Iterator[None]:
@@ -79,12 +83,13 @@ class Worker:
             self.process.join(timeout=5)
             status = self.process.exitcode or 0
             cause = f"was killed by signal {-status}" if status < 0 else f"stopped with exit status {status}"
-            raise WorkerError(f"a worker process {cause}; if memory is short, use fewer workers") from None
+            advice = _NOT_STARTED if status == 1 else "if memory is short, use fewer workers"
+            raise WorkerError(f"a worker process {cause}; {advice}") from None
 
 
 def finished_among(workers: Iterable[Worker], timeout: float | None = None) -> list[Worker]:
     """Wait until some of these have answered or died."""
-    pipes = {worker.pipe: worker for worker in workers}
+    pipes = {worker.replies: worker for worker in workers}
     ready = wait(list(pipes), timeout)
     return [worker for pipe, worker in pipes.items() if pipe in ready]
 
@@ -203,19 +208,20 @@ def _inheritance() -> Iterator[None]:
                 os.environ[name] = value
 
 
-def _serve(pipe: Connection, *shared: Any) -> None:
+def _serve(tasks: Connection, replies: Connection, *shared: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_die_with_parent, daemon=True).start()
     try:
-        setup = pipe.recv_bytes()
+        setup = tasks.recv_bytes()
         state = cache(lambda: pickle.loads(setup)(*shared))
         while True:
-            job, task = pipe.recv()
+            message = tasks.recv_bytes()
             try:
+                job, task = pickle.loads(message)  # which imports their code, and so may fail
                 reply = pickle.dumps((True, job(state(), task)))
             except Exception as error:
                 reply = pickle.dumps((False, _portable(error)))
-            pipe.send_bytes(reply)
+            replies.send_bytes(reply)
     except (EOFError, ConnectionError):
         return
 

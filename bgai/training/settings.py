@@ -35,8 +35,10 @@ class Settings:
     games: int = _setting(0, "Stop after this many games (0: no limit).", high=10**12)
     minutes: float = _setting(0.0, "Stop after this many minutes of training (0: no limit).")
     seed: int = _setting(0, "Seed of the first weights and of all dice.", high=2**63 - 1)
-    workers: int = _setting(0, "Processes that play and learn together (0: one for each core).", high=1024)
-    device: str = _setting("cpu", "Where the net learns: cpu, cuda or cuda:N.")
+    workers: int = _setting(
+        0, "Processes that play and learn together (0: one a core, as far as that pays).", high=1024
+    )
+    device: str = _setting("cpu", "Where the net learns: cpu, cuda, cuda:N, or mps for Apple's GPUs.")
     precision: Literal["auto", "float32", "bfloat16", "int16"] = _setting(
         "auto", "Number format of the hidden layers' products in learning; auto takes the fastest."
     )
@@ -130,8 +132,8 @@ class Settings:
         for name, value in FOR_CUSTOM.items() if self.kind == "custom" else ():
             if getattr(self, name) != value:
                 raise SettingsError(f"{name} is for bgai's own nets: with --model it must stay {value}")
-        if not re.fullmatch(r"cpu|cuda(:\d{1,3})?", self.device):
-            raise SettingsError(f"device must be cpu, cuda or cuda:N, not {self.device!r}")
+        if not re.fullmatch(r"cpu|mps|cuda(:\d{1,3})?", self.device):
+            raise SettingsError(f"device must be cpu, cuda, cuda:N or mps, not {self.device!r}")
         if self.precision == "int16" and not self.suits_int16:
             raise SettingsError(
                 f"precision int16 needs a CPU, one of bgai's own nets and a width that is a multiple of {STRIP}: "

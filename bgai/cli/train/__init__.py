@@ -26,7 +26,9 @@ def train(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="A new run folder. Default: runs/CONFIG.")] = None,
     minutes: MinutesOption = None,
     games: GamesOption = None,
-    workers: Annotated[int | None, typer.Option(help="Processes to train with. Default: one for each core.")] = None,
+    workers: Annotated[
+        int | None, typer.Option(help="Processes to train with. Default: one a core, if that pays.")
+    ] = None,
     seed: Annotated[int | None, typer.Option(help="Seed of the first weights and the dice.")] = None,
     device: DeviceOption = None,
     assignments: SetOption = None,

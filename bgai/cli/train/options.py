@@ -10,7 +10,7 @@ ConfigOption = Annotated[
 ]
 MinutesOption = Annotated[float | None, typer.Option(help="Train this long, in place of the config's budget.")]
 GamesOption = Annotated[int | None, typer.Option(help="Train this many games, in place of the config's budget.")]
-DeviceOption = Annotated[str | None, typer.Option(help="cpu (default), cuda or cuda:N.")]
+DeviceOption = Annotated[str | None, typer.Option(help="cpu (default), cuda, cuda:N, or mps for Apple's GPUs.")]
 ModelOption = Annotated[
     str | None, typer.Option(metavar="MODULE:NAME", help="A torch module of your own, such as mynets:Wide.")
 ]

@@ -57,9 +57,9 @@ class Learner:
     def __init__(self, model: Any, settings: Settings, team: Team, own_optimiser: Callable | None = None) -> None:
         self._settings = settings
         self._team = team
-        model.in_bfloat16 = settings.precision == "bfloat16"
         self.model = model
         self.average = copy.deepcopy(model).requires_grad_(False).eval()
+        model.in_bfloat16 = settings.precision == "bfloat16"  # not the average, whose values become the labels
         learned = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
         pruner = {name: learned.pop(name) for name in list(learned) if name.startswith("pruner.")}
         self._parts = {"value": self._descent(learned, own_optimiser or settings.optimiser)}

@@ -100,7 +100,8 @@ def _refresh_bases(moments: Moments) -> None:
         covariance, basis = moments[f"{side}_covariance"], moments[f"{side}_basis"]
         stretched = covariance @ basis / (covariance.trace() + 1e-30) + 1e-7 * basis
         order = (basis * stretched).sum(0).argsort(descending=True, stable=True)
-        moments[f"{side}_basis"] = torch.linalg.qr(stretched[:, order]).Q.contiguous()
+        ordered = stretched[:, order].cpu() if stretched.is_mps else stretched[:, order]  # Apple's GPUs have no QR
+        moments[f"{side}_basis"] = torch.linalg.qr(ordered).Q.to(basis.device).contiguous()
         moments["square"] = moments["square"].index_select(axis, order)
     moments["mean"] = moments["left_basis"].T @ mean @ moments["right_basis"]
 

@@ -7,7 +7,7 @@ only the gates' own needs every unit. Weights, the state and all gradients stay 
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from bgai.net.inputs.encoding import encode
 from bgai.net.model import Model
@@ -18,14 +18,15 @@ from bgai.training.learn.sparse import add_product, products_at, round_matrix, t
 
 def sparse_body(model: Model, boards: Boards) -> Tensor:
     """`model.body`, up to rounding."""
-    state = _SparseStem.apply(model.tensor(encode(boards, model.inputs)), *model.stem.parameters())
+    state = _SparseStem.apply(model.tensor(encode(boards, model.inputs)), model.stem.weight, model.stem.bias)
     for block in model.blocks:
         state = sparse_block(block, state)
     return model.activated(state)
 
 
-def sparse_block(block: nn.Module, state: Tensor) -> Tensor:
-    return _SparseBlock.apply(state, *block.parameters())
+def sparse_block(block: Any, state: Tensor) -> Tensor:
+    layers = block.gate, block.up, block.down  # by name, since `parameters()` takes longer than a small batch does
+    return _SparseBlock.apply(state, *(each for layer in layers for each in (layer.weight, layer.bias)))
 
 
 class _SparseStem(torch.autograd.Function):

@@ -6,11 +6,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from bgai.engine.bearoff.cache import load_tables
 from bgai.errors import BgaiError, InputError
-from bgai.files import available_cores
 from bgai.net import BaseNet, Net
 from bgai.net.architecture import Shapes
 from bgai.net.files.checkpoint import LATEST, CustomNetError, PathLike, read_checkpoint, resolve_checkpoint
@@ -19,7 +18,13 @@ from bgai.parallel.workers import THREAD_LIMITS, WorkerError
 from bgai.training.configs import DEFAULT_CONFIG, load_settings, with_changes
 from bgai.training.method import Callback, Method
 from bgai.training.run.folder import Briefing, RunFolder, RunProgress, copies_of, fresh_path
-from bgai.training.run.size import architecture_of, check_memory, gradient_bytes, out_of_memory_explained
+from bgai.training.run.size import (
+    architecture_of,
+    check_memory,
+    default_workers,
+    gradient_bytes,
+    out_of_memory_explained,
+)
 from bgai.training.settings import Settings
 
 
@@ -65,7 +70,7 @@ def train(
             return _lead(folder, overrides, method, callback, quiet)
     config = os.fspath(config or DEFAULT_CONFIG)
     settings = load_settings(config, overrides, has_parent=bool(init), has_model=bool(model))
-    shapes, _ = _check_run(settings, method, callback)
+    shapes = _check_run(settings, method, callback).shapes
     if init:
         _check_parent(resolve_checkpoint(init), model, shapes)
     copies, folder = copies_of(init, starts), RunFolder(Path(out or fresh_path(config)).expanduser())
@@ -79,14 +84,14 @@ def _torchrun_rank() -> int | None:
     return int(os.environ["RANK"]) if launched else None
 
 
-def _workers(settings: Settings, torchrun_variable: str) -> int:
-    if _torchrun_rank() is None:
-        return settings.workers or available_cores()
-    return int(os.environ.get(torchrun_variable, 1))
+class _Checked(NamedTuple):
+    shapes: Shapes  # of the weights
+    fingerprint: str | None  # of a user's module
+    workers: int  # on all machines
 
 
-def _check_run(settings: Settings, method: Method, callback: Callback | None) -> tuple[Shapes, str | None]:
-    """Refuse what can be seen to be wrong before any work. Returns the weights' shapes, and a module's fingerprint."""
+def _check_run(settings: Settings, method: Method, callback: Callback | None) -> _Checked:
+    """Refuse what can be seen to be wrong before any work."""
     if callback is not None and not (callable(callback) and settings.eval_share):
         raise InputError("callback must be a function, and is called at each measurement, so eval_share cannot be 0")
     if settings.optimiser == "custom" and not method.optimiser:
@@ -104,12 +109,17 @@ def _check_run(settings: Settings, method: Method, callback: Callback | None) ->
         shapes, fingerprint = structure_of(method.model, settings.arguments, settings.encoding, pruner=settings.pruner)
     else:
         shapes, fingerprint = architecture_of(settings).shapes(), None
-    check_memory(settings, shapes, _workers(settings, "LOCAL_WORLD_SIZE"))
+    gpus = []
     if settings.device != "cpu":  # torch takes seconds to import, and a killed run should have its settings by then
-        from bgai.training.run.machine import find_device
+        from bgai.training.run.machine import gpu_memories
 
-        find_device(settings.device)
-    return shapes, fingerprint
+        gpus = gpu_memories(settings.device)
+    if _torchrun_rank() is None:
+        workers = here = settings.workers or default_workers(settings, shapes, gpus)
+    else:
+        workers, here = int(os.environ["WORLD_SIZE"]), int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    check_memory(settings, shapes, here, gpus)
+    return _Checked(shapes, fingerprint, workers)
 
 
 def _load_parent(file: Path, model: ModelSource | None) -> BaseNet:
@@ -145,7 +155,7 @@ def _check_same_code(folder: RunFolder, progress: RunProgress, method: Method, f
 
 def _follow(method: Method) -> None:
     from bgai.training.run.loop import work
-    from bgai.training.run.team import torchrun_team
+    from bgai.training.run.torchrun import torchrun_team
 
     with torchrun_team() as team:
         work(team, method=method)
@@ -157,7 +167,7 @@ def _lead(
     settings, progress, state = folder.read()
     settings = with_changes(settings, changes)
     progress.timed = [name for name in progress.timed if name not in changes]
-    shapes, fingerprint = _check_run(settings, method, callback)
+    shapes, fingerprint, workers = _check_run(settings, method, callback)
     if state:
         _check_same_code(folder, progress, method, fingerprint)
     progress.model = name_of(method.model) if method.model else None
@@ -166,12 +176,14 @@ def _lead(
     for name in THREAD_LIMITS:
         os.environ.setdefault(name, "1")
 
+    from bgai.training.run.local_team import local_team
     from bgai.training.run.loop import work
     from bgai.training.run.machine import settle_formats, tuned_process
-    from bgai.training.run.team import WorkerLostError, local_team, torchrun_team
+    from bgai.training.run.team import WorkerLostError
+    from bgai.training.run.torchrun import torchrun_team
 
     with tuned_process(), out_of_memory_explained():
-        settings = replace(settle_formats(settings, progress), workers=_workers(settings, "WORLD_SIZE"))
+        settings = settle_formats(replace(settings, workers=workers), progress)
         folder.write_settings(settings)
         parent = folder.read_parent(partial(_load_parent, model=method.model))
         briefing = Briefing(settings, progress, state, parent, folder.read_starts())

@@ -66,7 +66,7 @@ def test_a_dead_worker_ends_the_run_which_resumes_as_torchrun_would_have_gone(tm
     wait_for_games(process, local, 800)
     os.kill(*followers_of(process), signal.SIGKILL)
     assert (
-        f"a worker died or lost its connection; go on from the last save with: bgai train --resume {local}"
+        f"signal 9; if memory is short, use fewer workers; go on from the last save with: bgai train --resume {local}"
         in error_of(process)
     )
     shutil.copytree(local, tmp_path / "alone")

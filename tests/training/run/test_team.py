@@ -1,19 +1,27 @@
 """Exchanges between real worker processes."""
 
 import os
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 import torch
 
 from bgai.errors import BgaiError
-from bgai.training.run.team import Team, WorkerLostError, check_reachable, local_team
+from bgai.parallel.workers import WorkerError
+from bgai.training.run.local_team import local_team
+from bgai.training.run.team import Team
+from bgai.training.run.torchrun import check_reachable
 
 SIZES = [5, 0, 3]
 
 
-def exchange_many_times(team):
+def exchange_many_times(team, started=False):
+    if not started:
+        team.from_leader(None)
     for turn in range(60):
         if turn % 7 == team.rank:
             time.sleep(0.03)  # the others run ahead, and fall asleep
@@ -22,21 +30,40 @@ def exchange_many_times(team):
         share = team.total_share(vector, SIZES)
         assert torch.equal(share, expected[team.rank])
         assert torch.equal(torch.cat(team.gather(share, SIZES)), torch.cat(expected))
-        by_messages = Team(team.rank, team.size)
-        awkward = torch.rand(4, dtype=torch.float64, generator=torch.Generator().manual_seed(3 * turn + team.rank))
-        assert torch.equal(team.total(awkward), by_messages.total(awkward))
+        if turn % 10 == 0:  # several pages long, and not equally so
+            words = [f"{turn} from {rank} " * (30 * rank) for rank in range(3)]
+            assert team.to_leader(words[team.rank]) == ([] if team.rank else words)
+            assert team.from_leader(None if team.rank else words) == words
     team.total(torch.ones(1))
     if team.rank == 2:
-        os._exit(1)
+        os._exit(3)
     if team.rank == 1:
         team.total(torch.ones(1))
 
 
-def test_three_workers_agree_by_memory_and_by_messages_until_one_dies():
-    with local_team(3, exchange_many_times, longest_bytes=32) as team:
-        exchange_many_times(team)
-        with pytest.raises(WorkerLostError):
-            team.total(torch.ones(1))
+def test_three_workers_agree_without_a_socket_until_one_dies():
+    with pytest.raises(WorkerError, match="exit status 3"), local_team(3, exchange_many_times, 32) as team:
+        team.from_leader("all have started")
+        followers = [child for child in psutil.Process().children() if "spawn_main" in " ".join(child.cmdline())]
+        assert len(followers) >= 2 and not any(follower.net_connections("all") for follower in followers)
+        exchange_many_times(team, started=True)
+        team.total(torch.ones(1))
+
+
+class NotImportable:
+    def __reduce__(self):
+        return __import__, ("no_such_module",)
+
+
+def test_a_worker_that_cannot_start_gives_its_cause():
+    with pytest.raises(ModuleNotFoundError, match="no_such_module"), local_team(2, NotImportable(), 32) as team:
+        team.total(torch.ones(1))
+
+
+def test_a_script_without_a_guard_is_told_so(tmp_path):
+    (script := tmp_path / "mine.py").write_text("from bgai.parallel.workers import Worker\nWorker(object).answer()")
+    ended = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=300)
+    assert "needs `if __name__ == '__main__':`" in ended.stderr.splitlines()[-1]
 
 
 @pytest.mark.parametrize(
