@@ -11,6 +11,7 @@ from bgai.game import Situation
 from bgai.net import Pruner
 from bgai.net.evaluator import Evaluator, EvaluatorLike, as_evaluator
 from bgai.rules import BAR, Boards, Rolls, checked_turns, checkers_off, flip, legal_plays, pip_counts
+from bgai.rules.compiler import bare_kernel
 
 Progress = Callable[[int], object]
 
@@ -76,17 +77,23 @@ class GreedyAgent:
         after, offsets = legal_plays(boards, rolls)
         return after[best_of(self._scores(flip(after)), offsets)]
 
-    def _scores(self, boards: Boards) -> NDArray[np.float32]:
-        points = boards[:, 1:BAR]
-        in_range = np.logical_or.accumulate(boards[:, :BAR] < 0, axis=1)[:, 1:]  # an opposing checker is yet to pass
-        pips = pip_counts(boards).astype(np.float32)
-        scores = pips[:, 1] - pips[:, 0]
-        scores += self.POINT * ((points > 1) & in_range).sum(axis=1)
-        scores += self.BLOT * ((points == 1) & in_range).sum(axis=1)
-        scores += self.BACK * boards[:, 19:].clip(min=0).sum(axis=1)
-        scores += self.HOME * points[:, :6].clip(min=0).sum(axis=1)
-        scores += self.OFF * checkers_off(boards)[:, 0].astype(np.float32)
+    def _scores(self, boards: Boards) -> NDArray[np.int64]:
+        pips = pip_counts(boards)
+        scores = pips[:, 1] - pips[:, 0] + self.OFF * checkers_off(boards)[:, 0]
+        _add_point_prices(boards, self.POINT, self.BLOT, self.BACK, self.HOME, scores)
         return scores
+
+
+@bare_kernel
+def _add_point_prices(boards: Boards, made: int, blot: int, back: int, home: int, scores: NDArray[np.int64]) -> None:
+    for i in range(len(boards)):
+        in_range, score = False, 0
+        for point in range(BAR + 1):
+            count = boards[i, point]
+            in_range |= count < 0  # an opposing checker is yet to pass
+            score += (in_range & (point < BAR)) * (made * (count > 1) + blot * (count == 1))
+            score += max(count, 0) * (back * (point >= 19) + home * (point <= 6))
+        scores[i] += score
 
 
 class NetAgent:
