@@ -5,9 +5,9 @@ from itertools import takewhile
 
 _EARLY = (0, 25, 50, 100, 200, 300, 400, 600, 800, 1000, 1500, 2000, 3000, 4000, 5000, 6000, 8000)
 _EARLY_DUELS = (0, 1000, 3000, 6000, 10_000)
-_FULL_DUEL = 1000  # games: a win rate near 90% then has a standard error of 0.01
-_FULL_FROM = 50_000  # games of training
-_LEAST_GAMES = {"random": 100, "greedy": 200}
+_LAST_DUEL = 1000  # games: a win rate near 90% then has a standard error of 0.01
+_DUEL_GAMES = {"random": (100, 100), "greedy": (200, 800)}  # the least and the most before that
+_TRAINED_PER_DUEL_GAME = 60
 
 
 def _rungs() -> Iterator[int]:
@@ -27,9 +27,9 @@ def rungs_between(measured: int, games: int) -> list[int]:
 def baseline_games(baseline: str, rung: int, *, last: bool) -> int:
     """A young net gains more between two rungs than a short duel can blur, and soon wins every game against random."""
     if last:
-        return _FULL_DUEL
-    grown = _FULL_DUEL * min(rung, _FULL_FROM) // _FULL_FROM
-    return max(_LEAST_GAMES[baseline], grown // 4 if baseline == "random" else grown)
+        return _LAST_DUEL
+    least, most = _DUEL_GAMES[baseline]
+    return min(max(least, rung // _TRAINED_PER_DUEL_GAME), most)
 
 
 def has_costly_duels(rung: int) -> bool:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import re
 import sys
 from pathlib import Path
@@ -75,7 +76,8 @@ def test_events_after_the_last_save_are_cut_off_on_resuming(tmp_path):
 
 
 def test_the_duels_against_the_baselines_grow_with_the_run():
-    assert all(baseline_games("greedy", rung, last=False) >= 800 for rung in rungs_between(-1, 100_000)[-8:])
+    late = [baseline_games("greedy", rung, last=False) for rung in rungs_between(-1, 100_000)[-8:]]
+    assert all(math.sqrt(0.88 * 0.12 / games) < 0.013 for games in late)
     assert sum(baseline_games("greedy", rung, last=False) for rung in rungs_between(-1, 3000)) < 3000
 
 
