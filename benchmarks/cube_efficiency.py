@@ -81,7 +81,9 @@ def earnings(turns, money, efficiency):
 def predicted_gains(boards, outcomes, money, parameters):
     """[N, 3] what the model says that the cube adds in each state. The exact bearoff table is left out of it."""
     prices, shares = money.take(np.zeros(len(boards), np.int64)), as_efficiency(parameters).of(boards, outcomes)
-    values = by_owner(janowski.no_double_values(outcomes, shares, prices.payoffs, prices.access, prices.ladders, 0))
+    values = by_owner(
+        janowski.no_double_values(outcomes, shares, prices.payoffs, prices.access, prices.ladder_of_node, 0)
+    )
     return after_cube_action(values, values) - equity(outcomes)[:, None]
 
 

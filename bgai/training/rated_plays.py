@@ -60,7 +60,7 @@ def rate_plays(
     return RatedPlays(after, evaluate(after), plays, ~repeats)
 
 
-def pruning_loss(boards: Boards, rolls: Rolls, evaluate: Evaluator, pruner: Pruner, shortlist: Shortlist) -> float:
-    """The equity a decision that the shortlist gives up against looking at every play."""
+def shortlist_regret(boards: Boards, rolls: Rolls, evaluate: Evaluator, pruner: Pruner, shortlist: Shortlist) -> float:
+    """The mean equity lost in a decision by looking only at the shortlist. The curves call it `pruning_loss`."""
     pruned, full = choose(evaluate, boards, rolls, pruner, shortlist)[1], choose(evaluate, boards, rolls)[1]
     return float((equity(full) - equity(pruned)).mean())

@@ -15,7 +15,7 @@ from bgai.training.learn.learner import Learner
 from bgai.training.learn.optimisers import Arrays
 from bgai.training.learn.replay import Replay, label_type
 from bgai.training.method import OURS, Method
-from bgai.training.rated_plays import RatedPlays, pruning_loss, rate_plays, sample_decisions
+from bgai.training.rated_plays import RatedPlays, rate_plays, sample_decisions, shortlist_regret
 from bgai.training.run.size import architecture_of
 from bgai.training.run.team import Team
 from bgai.training.selfplay import Round, play_round
@@ -72,14 +72,14 @@ class Trainer:
         rng = self._rng(number + 1)
         if self._method.model:  # for its dropout
             torch.manual_seed(self._rng(number + 1).integers(2**63))
-        own = self.learner.net()
-        net = stage.teacher or own
+        student = self.learner.net()
+        net = stage.teacher or student
         pruner = net.pruner if prune or stage.teacher else None
 
         pools = [*hard_starts(self._replay, net, self.settings.hard_starts, rng), *self._given]
         boards, plies = self._part_of_a_round(size)
         played = play_round(boards, plies, net, pruner, self.settings, rng, pools)
-        rated, audit = self._teach_pruner(played, stage, net, own, rate, rng)
+        rated, regret = self._teach_pruner(played, stage, net, student, rate, rng)
 
         seen = Experience(played, size == 1, net, pruner, rated, self._replay, self.settings, self._team, rng)
         lessons = stage.targets(seen)
@@ -92,7 +92,7 @@ class Trainer:
             labels=lessons.labels,
             loss=fit.loss,
             gradient_square=fit.gradient_square,
-            pruning_loss=audit,
+            pruning_loss=regret,
             label_surprise=lessons.label_surprise,
         )
 
@@ -106,23 +106,23 @@ class Trainer:
         return self._boards[: math.ceil(plies * len(self._boards))], max(1, round(plies))
 
     def _teach_pruner(
-        self, played: Round, stage: Stage, net: BaseNet, own: BaseNet, rate: float, rng: np.random.Generator
+        self, played: Round, stage: Stage, net: BaseNet, student: BaseNet, rate: float, rng: np.random.Generator
     ) -> tuple[RatedPlays | None, float]:
         """Have `net` rate the plays of some decisions, and our pruning net learn its ranking.
 
-        Returns them with the equity a decision that our pruning net's shortlist was losing.
+        Returns those plays, and the regret of the shortlist before it learned.
         """
-        if not (own.pruner or stage.teacher):
+        if not (student.pruner or stage.teacher):
             return None, 0.0
         boards, rolls = sample_decisions(played, math.ceil(stage.rated_share * played.points.size), rng)
         rated = rate_plays(boards, rolls, net, net.pruner, rng)
-        if not own.pruner:
+        if not student.pruner:
             return rated, 0.0
         steps = step_count(len(boards) * self._team.size, _PRUNER_BATCH_SHARE * self.settings.td_batch, len(boards))
         self.learner.fit_pruner(rated.batches(steps), _PRUNER_RATE * rate / stage.rate)
         audited = slice(self._team.share(_AUDITED_DECISIONS))
         shortlist = Shortlist(self.settings.play_count, self.settings.play_margin)
-        return rated, pruning_loss(boards[audited], rolls[audited], net, own.pruner, shortlist)
+        return rated, shortlist_regret(boards[audited], rolls[audited], net, student.pruner, shortlist)
 
     def _new_learner(self) -> Learner:
         settings = self.settings

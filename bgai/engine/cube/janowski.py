@@ -5,7 +5,8 @@ The two players are sides 0 and 1. Level k is the cube after k more doubles. A l
 - `payoffs[level, side, 3]`: what that side gains by a single, gammon and backgammon win, which the other side loses;
 - `access[level, side]`: whether that side may double from there. Above level 0 he must also hold the cube.
 
-A node's `values[level, holder]` are its equities for the side on roll in each state that the cube may have reached.
+A node's `values[level, holder]` are the equities of the side on roll if he does not double now, in each state that the
+cube may have reached. They are in units of the root's cube, so those of level 1 are already doubled.
 Level 0 is the cube as it lies at the root, whoever the holder. The root's cube decision compares three equities:
 `at_present_cube(values)` for no double, `after_take(values)`, and 1 for a pass.
 """
@@ -152,6 +153,7 @@ def _fill_values(
 def raise_by_doubling(
     values: Floats, payoffs: Floats, access: Flags, ladders: Indices, side: int, best: Floats
 ) -> None:
+    """A double is worth the lesser of a take and a pass, and is made where that beats not doubling."""
     for node in range(len(values)):
         ladder = ladders[node]
         for level in range(SEARCH_LEVELS - 1):

@@ -40,7 +40,7 @@ class LearnedCube:
             return Janowski()(boards, evaluation, prices)
         outcomes = evaluation.outcomes
         corrections = evaluation.corrections * doubt(outcomes)
-        shares, money = EFFICIENCY.of(boards, outcomes), prices.money[prices.ladders]
+        shares, money = EFFICIENCY.of(boards, outcomes), prices.money[prices.ladder_of_node]
         if not money.all():
             live = money_equities(with_efficiency(outcomes, np.ones_like(shares), money_prices(len(boards))))
             gain = live - equity(outcomes)[:, None]

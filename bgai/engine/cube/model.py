@@ -56,13 +56,15 @@ class Janowski:
 
 def with_efficiency(outcomes: Outcomes, shares: Floats, prices: Prices) -> Floats:
     """Janowski's values for [N, 3] cube efficiencies."""
-    return janowski.no_double_values(outcomes, shares, prices.payoffs, prices.access, prices.ladders, prices.side)
+    return janowski.no_double_values(
+        outcomes, shares, prices.payoffs, prices.access, prices.ladder_of_node, prices.side
+    )
 
 
 def by_cube_state(equities: NDArray[np.floating], prices: Prices, dead: float) -> Floats:
     """[N, 3] money equities, for a centred cube, his own and the opponent's, spread to [N, level, holder]."""
     values = np.empty((len(equities), SEARCH_LEVELS, 2))
-    _spread(np.array(equities, np.float64, order="C"), dead, prices.access, prices.ladders, prices.side, values)
+    _spread(np.array(equities, np.float64, order="C"), dead, prices.access, prices.ladder_of_node, prices.side, values)
     return values
 
 
@@ -81,5 +83,5 @@ def _spread(equities: Floats, dead: float, access: Flags, ladders: Indices, side
 def after_cube_action(values: Floats, prices: Prices) -> Floats:
     """No-double values, raised wherever the side on roll does better to double, against the best answer."""
     best = values.copy()
-    janowski.raise_by_doubling(values, prices.payoffs, prices.access, prices.ladders, prices.side, best)
+    janowski.raise_by_doubling(values, prices.payoffs, prices.access, prices.ladder_of_node, prices.side, best)
     return best

@@ -40,7 +40,7 @@ def write_solved(values: Floats, boards: Boards, outcomes: Outcomes, prices: Pri
     rows, homes = running_bearoffs(boards)
     if not len(rows):
         return
-    ladders, small = prices.ladders[rows], homes.max(axis=1) < SOLVED_HOMES
+    ladders, small = prices.ladder_of_node[rows], homes.max(axis=1) < SOLVED_HOMES
     alive, endless = _alive(prices)[ladders], _as_stored(prices)[ladders]
     if (stored := small & endless).any():
         equities = load_tables().solved[homes[stored, 0], homes[stored, 1], CENTRED:]
@@ -65,7 +65,10 @@ def is_solved(boards: Boards, prices: Prices) -> Flags:
     """[N] where the bearoff tables and `SolvedBearoffs` have both solved it, so that playing on can add nothing."""
     solved, (rows, homes) = np.zeros(len(boards), bool), running_bearoffs(boards)
     if len(rows):
-        small, known = homes.max(axis=1) < SOLVED_HOMES, (_as_stored(prices) | ~_alive(prices))[prices.ladders[rows]]
+        small, known = (
+            homes.max(axis=1) < SOLVED_HOMES,
+            (_as_stored(prices) | ~_alive(prices))[prices.ladder_of_node[rows]],
+        )
         solved[rows] = small if known[small].all() else small & (known | (solver.sizes(homes) <= SHORT))
     return solved
 

@@ -72,7 +72,7 @@ class Prices(NamedTuple):
     access: Flags  # [ladders, level, side]
     weights: NDArray[np.float32]  # [ladders, side, 5]
     money: Flags  # [ladders]
-    ladders: NDArray[np.int64]  # [nodes] the ladder of each node
+    ladder_of_node: NDArray[np.int64]  # [nodes] an index into the arrays above
     side: int = 0
 
     @classmethod
@@ -84,14 +84,14 @@ class Prices(NamedTuple):
 
     @classmethod
     def cubeless(cls, count: int) -> "Prices":
-        return _CUBELESS_PRICES._replace(ladders=np.zeros(count, np.int64))
+        return _CUBELESS_PRICES._replace(ladder_of_node=np.zeros(count, np.int64))
 
     def take(self, nodes: NDArray[np.int64] | slice) -> "Prices":
-        return self._replace(ladders=self.ladders[nodes])
+        return self._replace(ladder_of_node=self.ladder_of_node[nodes])
 
     def turned(self, children: int = 1) -> "Prices":
         """The prices one play later, where each node has become `children` nodes."""
-        return self._replace(ladders=self.ladders.repeat(children), side=1 - self.side)
+        return self._replace(ladder_of_node=self.ladder_of_node.repeat(children), side=1 - self.side)
 
 
 CUBELESS = Stakes()

@@ -137,7 +137,9 @@ class Playouts:
 
     def _importance(self, state: State, outcomes: Outcomes | Floats) -> Floats:
         cubes, (_, prices, _, unit) = self._cubes(state), self._sides[0]
-        return unit[cubes] * likely_error(state.boards, outcomes, prices.access[prices.ladders[cubes], 0].sum(axis=1))
+        return unit[cubes] * likely_error(
+            state.boards, outcomes, prices.access[prices.ladder_of_node[cubes], 0].sum(axis=1)
+        )
 
     def _luck(self, judge: Search, side: int, state: State, cubes: Indices, prices: Prices) -> Floats:
         outcomes, equities = judge.after_rolls(state.boards, prices)

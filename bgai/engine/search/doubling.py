@@ -25,7 +25,7 @@ def decide_cubes(
     for ply in range(min(plies, 1) if stop_when_clear else plies, plies + 1):
         outcomes, values = search.values(boards[waiting], prices.take(waiting), ply)
         no_double, double_take = at_present_cube(values).tolist(), after_take(values).tolist()
-        access = prices.access[prices.ladders[waiting], PRESENT, ROOT_SIDE].tolist()
+        access = prices.access[prices.ladder_of_node[waiting], PRESENT, ROOT_SIDE].tolist()
         for row, index in enumerate(waiting.tolist()):
             now = situations[index]
             available = access[row] and not now.opening and not now.position.result

@@ -129,9 +129,9 @@ class Search:
             first, inverse = _distinct_choices(nodes, priced)
             after, mover = self._best_of_each_roll(nodes[first], priced.take(first), self.inner)
             rows = (len(ROLLS) * inverse[:, None] + np.arange(len(ROLLS))).ravel()
-            replies, values = self._children(after[rows], mover.take(rows), priced, plies + 1)
+            replies, with_cube_action = self._children(after[rows], mover.take(rows), priced, plies + 1)
             outcomes[batch] = invert(replies).reshape(-1, len(ROLLS), 5)
-            equities[batch] = -at_present_cube(values).reshape(-1, len(ROLLS))
+            equities[batch] = -at_present_cube(with_cube_action).reshape(-1, len(ROLLS))
         return outcomes, equities
 
     def _mean_outcomes(self, boards: Boards, plies: int) -> Outcomes:
@@ -164,11 +164,11 @@ class Search:
 
     def _expanded(self, boards: Boards, prices: Prices, plies: int) -> Values:
         after, mover = self._best_of_each_roll(boards, prices, self._shortlist(plies))
-        outcomes, values = self._children(after, mover, prices, plies)
-        return Values(invert(_mean_of_rolls(outcomes).astype(np.float32)), -_mean_of_rolls(values))
+        outcomes, with_cube_action = self._children(after, mover, prices, plies)
+        return Values(invert(_mean_of_rolls(outcomes).astype(np.float32)), -_mean_of_rolls(with_cube_action))
 
     def _children(self, after: Boards, mover: Evaluation, prices: Prices, plies: int) -> tuple[Outcomes, Floats]:
-        """The opponent's outcomes and values after the best play of each roll, before his cube decision."""
+        """The opponent's outcomes and values after the best play of each roll, with his best cube action included."""
         turned = prices.turned(len(ROLLS))
         below = self._leaves(after, mover.inverted(), turned) if plies == 1 else self._values(after, turned, plies - 1)
         return below.outcomes, after_cube_action(below.no_double, turned)
@@ -179,7 +179,7 @@ class Search:
             raise OutOfTimeError
 
         def best(rows: NDArray[np.bool_] | slice, pruner: Pruner | None) -> tuple[Boards, Evaluation]:
-            weights = prices.weights[prices.ladders[rows], prices.side].repeat(len(ROLLS), axis=0)
+            weights = prices.weights[prices.ladder_of_node[rows], prices.side].repeat(len(ROLLS), axis=0)
             return best_plays_evaluated(self.evaluator, *with_every_roll(boards[rows]), pruner, shortlist, weights)
 
         if not self.knows_endings or not (ending := _endings(boards, self.prune_endings)).any():
@@ -202,7 +202,7 @@ def _endings(boards: Boards, tables_only: bool) -> NDArray[np.bool_]:
 
 def _distinct_nodes(boards: Boards, prices: Prices) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """One node of each kind, and the kind of every node. The same checkers for other stakes are another kind."""
-    keys = distinct(boards)[1] * len(prices.payoffs) + prices.ladders
+    keys = distinct(boards)[1] * len(prices.payoffs) + prices.ladder_of_node
     _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
     return first, inverse
 
@@ -211,7 +211,7 @@ def _distinct_choices(boards: Boards, prices: Prices) -> tuple[NDArray[np.int64]
     """`_distinct_nodes`, where stakes count as the same if they price the gammons alike, and so choose alike."""
     alike: dict[bytes, int] = {}
     kinds = np.array([alike.setdefault(row.tobytes(), len(alike)) for row in prices.weights[:, prices.side]])
-    return _distinct_nodes(boards, prices._replace(ladders=kinds[prices.ladders]))
+    return _distinct_nodes(boards, prices._replace(ladder_of_node=kinds[prices.ladder_of_node]))
 
 
 def _mean_of_rolls(children: Outcomes | Floats) -> Floats:

@@ -68,8 +68,8 @@ def label_loss(settings: Settings, own: OwnLoss | None, model: Model, hidden: Te
         loss = loss + settings.cube_weight * (corrections - targets[:, OUTPUTS:]).square().sum(1).mean()
     if len(batch.rivalled):
         # A play is chosen by a difference, in which an error that both boards share does no harm.
-        own, rivals = errors[model.tensor(batch.rivalled)], errors[-len(batch.rivalled) :]
-        misjudged = 2 * functional.huber_loss(own, rivals, reduction="sum", delta=_SURE_MISTAKE) / len(errors)
+        made, rivals = errors[model.tensor(batch.rivalled)], errors[-len(batch.rivalled) :]
+        misjudged = 2 * functional.huber_loss(made, rivals, reduction="sum", delta=_SURE_MISTAKE) / len(errors)
         loss = loss + settings.rival_weight * misjudged
     return loss
 

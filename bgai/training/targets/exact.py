@@ -1,4 +1,4 @@
-"""Exact targets: TD(λ) with no dice noise, because every step is a mean over all 21 rolls."""
+"""Exact targets: TD(λ) in which each step is the exact mean over all 21 rolls, and not the one roll thrown."""
 
 from dataclasses import replace
 
@@ -84,8 +84,8 @@ def exact_labels(
     together = searched_outputs(search, np.concatenate([boards, rivals[paired]]), cube=settings.cube_weight > 0)
     values, rival_values = np.split(together, [len(boards)])
     means[wanted] = values[:, :OUTPUTS]
-    follows = (played.points == 0) & np.roll(wanted, -1, axis=0)
-    returns = lambda_returns(played.made, played.made - means, follows, None, settings.exact_lambda)[wanted]
+    continues = (played.points == 0) & np.roll(wanted, -1, axis=0)
+    returns = lambda_returns(means, played.made, continues, None, settings.exact_lambda)[wanted]
     # A rival gets the same correction, so that the two differ by their 1-ply values alone.
     rival_values[:, :OUTPUTS] += (returns - means[wanted])[paired]
     values[:, :OUTPUTS] = returns

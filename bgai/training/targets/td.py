@@ -9,14 +9,19 @@ from bgai.training.selfplay import Round
 from bgai.training.targets.lessons import Experience, Lessons, step_count
 
 
-def lambda_returns(best: Outcomes, luck: Outcomes, follows: NDArray, later: Outcomes | None, decay: float) -> Outcomes:
-    """TD(λ) targets for consecutive plies, less each roll's luck. `later` holds those of the ply after, if any."""
-    targets = best - luck
-    for ply in reversed(range(len(best))):
+def lambda_returns(
+    one_step: Outcomes, next_values: Outcomes, continues: NDArray, later: Outcomes | None, decay: float
+) -> Outcomes:
+    """Each ply's `one_step` target, plus `decay` times how far the next ply's return corrects the net's value there.
+
+    `next_values` are those values, for the mover. `later` holds the returns of the ply after the last, if any.
+    """
+    returns = one_step.copy()
+    for ply in reversed(range(len(returns))):
         if later is not None:
-            targets[ply] += decay * follows[ply, :, None] * (invert(later) - best[ply])
-        later = targets[ply]
-    return targets
+            returns[ply] += decay * continues[ply, :, None] * (invert(later) - next_values[ply])
+        later = returns[ply]
+    return returns
 
 
 class TdBatch:
@@ -32,12 +37,12 @@ class TdBatch:
 
     def returns_less(self, luck: Outcomes) -> Outcomes:
         later = self._later.returns[0] if self._later else None
-        self.returns: Outcomes = lambda_returns(self.best, luck, self._follows, later, self._decay)
+        self.returns: Outcomes = lambda_returns(self.best - luck, self.best, self._follows, later, self._decay)
         return self.returns
 
 
 def td_targets(seen: Experience) -> Lessons:
-    """The round is learned once, from its last plies to its first."""
+    """The round is learned once, from its last plies to its first. The loss finishes each batch's returns."""
     plies = np.arange(len(seen.played.boards))
     steps = step_count(seen.team_boards, seen.settings.td_batch, most=len(plies))
     batches: list[TdBatch] = []

@@ -19,7 +19,7 @@ def static(outcomes, situation, efficiency=0.68, table=TABLE):
     """No double, and double/take."""
     prices = Prices.of([Stakes.of(situation)], lambda stakes: Ladder.of(stakes, table))
     outcomes = np.array([outcomes], np.float32)
-    values = janowski.no_double_values(outcomes, np.full((1, 3), efficiency), *prices[:2], prices.ladders, 0)
+    values = janowski.no_double_values(outcomes, np.full((1, 3), efficiency), *prices[:2], prices.ladder_of_node, 0)
     return values[0, 0, 1], values[0, 1, 1]
 
 

@@ -218,10 +218,10 @@ def test_torch_can_act_in_either_precision(precision):
 def test_returns_follow_the_game_and_stop_where_it_strays():
     best = np.random.default_rng(0).random((3, 2, 5), np.float32)
     follows = np.array([[True, True], [True, False], [False, False]])
-    targets = lambda_returns(best, np.zeros_like(best), follows, None, 1.0)
+    targets = lambda_returns(best, best, follows, None, 1.0)
     assert targets[0, 0] == pytest.approx(best[2, 0], abs=1e-6)  # two plies on, the same player's view
     assert targets[0, 1] == pytest.approx(invert(best[1, 1]), abs=1e-6)
-    assert lambda_returns(best, best / 4, follows, None, 0.0) == pytest.approx(best * 0.75)
+    assert lambda_returns(best * 0.75, best, follows, None, 0.0) == pytest.approx(best * 0.75)
 
 
 def test_predicted_luck_has_mean_zero_whatever_the_weights():
