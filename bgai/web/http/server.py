@@ -82,9 +82,17 @@ def listen(port: int) -> socket.socket:
     return listener
 
 
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Hang up first, which ends searches and rollouts. Requests that store something still finish."""
+        for connection in self.server_state.connections:
+            connection.transport.close()
+        await super().shutdown(sockets)
+
+
 def create_server(app: FastAPI) -> uvicorn.Server:
     """Start it with `run([listener])`."""
     options = uvicorn.Config(
         app, log_level="warning", lifespan="off", ws="none", proxy_headers=False, timeout_graceful_shutdown=3
     )
-    return uvicorn.Server(options)
+    return _Server(options)

@@ -11,10 +11,10 @@ from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
-from web_helpers import DEADLOCK, OPENING_31, SHORT_MATCH, client
+from web_helpers import DEADLOCK, OPENING_31, SHORT_MATCH, client, serving
 
 from bgai.net import shipped_path
-from bgai.parallel.cancelling import until
+from bgai.parallel.cancelling import check_cancelled, until
 from bgai.records.formats.reading import MAX_FILE_BYTES
 from bgai.web.http import api, long_work
 from bgai.web.http.guards import MAX_BODY_BYTES
@@ -190,6 +190,29 @@ def test_a_closed_connection_ends_long_work_before_its_first_answer(site, monkey
     assert begun.wait(60)
     link.close()
     assert ended.wait(120) and not answers and not multiprocessing.active_children()
+
+
+def test_a_server_that_is_stopped_ends_its_rollouts_quietly(tmp_path, nets, monkeypatch, capfd):
+    begun, ended = threading.Event(), threading.Event()
+
+    def endless(*_):
+        begun.set()
+        try:
+            while not ended.wait(0.01):
+                check_cancelled()
+            yield {}
+        finally:
+            ended.set()
+
+    monkeypatch.setattr(api, "rolling", endless)
+    with serving(tmp_path / "stopped.db", nets) as site:
+        link = HTTPConnection(urlsplit(site.address).netloc)
+        link.request("POST", "/api/rollout", json.dumps({"position": OPENING_31}), {"Content-Type": "application/json"})
+        assert begun.wait(60)
+    link.close()
+    by_itself = ended.is_set()
+    ended.set()
+    assert by_itself and not capfd.readouterr().err
 
 
 def test_long_searches_hold_up_nothing_and_too_many_are_refused(site, monkeypatch):
