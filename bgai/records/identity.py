@@ -9,7 +9,7 @@ from datetime import date
 
 from bgai.game import Match
 
-_FEWEST_TELLING = 30  # plays; two shorter matches may well go the same way
+FEWEST_TELLING = 30  # plays; two shorter matches may well go the same way
 
 
 def match_identity(match: Match) -> str:
@@ -24,8 +24,10 @@ def match_identity(match: Match) -> str:
         answers = [each.kind for each in game.actions if each.kind in ("take", "drop", "beaver")]
         story += [sorted(game.start.score), game.start.position.id, moved, answers] if moved or game.result else []
         plays += len(moved)
-    if plays < _FEWEST_TELLING:
+    if plays < FEWEST_TELLING:
         story.append(sorted(zip((name.casefold() for name in match.names), match.score, strict=True)))
+    if match.games and not plays:  # a file of one position
+        story.append(match.games[0].situation.xgid)
     return hashlib.sha256(repr(story).encode(errors="replace")).hexdigest()
 
 

@@ -1,15 +1,18 @@
 import csv
 import io
 import json
+import os
 import re
 import shutil
 from xml.etree import ElementTree
 
 import pytest
-from record_examples import CLUB_MATCH, CLUB_RESULTS, CLUB_TEXT, FIXTURES, edited, one_game, read
-from xg_writer import xg_file
+from record_examples import CLUB_MATCH, CLUB_RESULTS, CLUB_TEXT, FIXTURES, edited, one_game, random_match, read
+from xg_writer import archive, game_header, header, play_record, xg_file
 
 from bgai.cli import main
+from bgai.game import Rules, Situation
+from bgai.records import write_mat
 
 HOSTILE = CLUB_TEXT.replace("Zoë Lee", "<script>").replace("Bob", "[bold]").replace("Club night", "<img src=x>\x1b[2J")
 
@@ -67,7 +70,7 @@ def test_the_content_decides_the_format(analyze, tmp_path):
 
 
 def test_bad_files_do_not_stop_a_batch(analyze, saved, tmp_path):
-    damaged, unfinished = saved("damaged.mat", edited("8/2", "8/3")), saved("open.mat", edited("Wins 4 points", ""))
+    damaged, unfinished = saved("damaged.mat", edited("8/2", "9/3")), saved("open.mat", edited("Wins 4 points", ""))
     with (tmp_path / "huge.mat").open("wb") as huge:
         huge.truncate(10**10)
     bad = [
@@ -81,8 +84,8 @@ def test_bad_files_do_not_stop_a_batch(analyze, saved, tmp_path):
     assert status == 1
     assert list(map(games, lines)) == [CLUB_RESULTS[:1], [], [], [], [], [*CLUB_RESULTS[:2], (None, 0)], CLUB_RESULTS]
     assert [json.loads(line).get("error", {}).get("line") for line in lines] == [15, 1, 1, 1, 1, None, None]
-    causes = ("damaged.mat, line 15: Zoë Lee", "No such file", "not a match", "over 10 MB", "cut short")
-    assert [cause in line for cause, line in zip(causes, err.splitlines(), strict=True)] == [True] * 5
+    causes = ("once", "damaged.mat, line 15: Zoë Lee", "No such file", "not a match", "over 10 MB", "cut short", "once")
+    assert [cause in line for cause, line in zip(causes, err.splitlines(), strict=True)] == [True] * 7
 
 
 def test_a_warning_is_no_failure(analyze, saved):
@@ -104,6 +107,7 @@ def test_folders_are_searched_and_a_match_counts_once(analyze, saved, tmp_path):
     (tmp_path / "2024" / "May" / "CLUB.XG").write_bytes(xg_file(read(CLUB_TEXT).match))
     for name, text in (("a.mat", CLUB_TEXT), ("2024/notes.txt", "At 10:30:00"), ("._a.mat", "?"), ("photo.jpg", "?")):
         saved(name, text)
+    saved("b.bgf", '{"format":"BGF"}')
     status, out, err = analyze(tmp_path, "--json", "--player", "BOB")
     first, second, last = map(json.loads, out.splitlines())
     assert (status, first["file"].endswith("CLUB.XG"), second["duplicate_of"]) == (0, True, first["file"])
@@ -111,7 +115,47 @@ def test_folders_are_searched_and_a_match_counts_once(analyze, saved, tmp_path):
         1,
         pytest.approx(first["players"][1]["error"]),
     )
-    assert "notes.txt is no match" in err and "counts once" in err
+    assert "notes.txt is no match" in err and "counts once" in err and "b.bgf is left out: this is a BGBlitz" in err
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_fullest_copy_stands_for_all(analyze, saved, order):
+    cut, damaged = saved("cut.mat", CLUB_TEXT[: CLUB_TEXT.index("  4)  Takes")]), saved("bad.mat", edited("8/2", "9/3"))
+    files = [cut, damaged, saved("slip.mat", edited("8/2", "8/3")), CLUB_MATCH][::order]
+    status, out, err = analyze(*files, "--player", "Bob")
+    assert (status, out) == (1, analyze(CLUB_MATCH, "--player", "Bob")[1])
+    assert err.count(f"same match as {CLUB_MATCH}") == 3 and "bad.mat, line 15" in err
+
+
+@pytest.mark.parametrize("share", [1, 0.8])
+def test_a_player_is_found_in_whichever_copy_has_his_name(analyze, saved, share):
+    text = write_mat(random_match(Rules(7), seed=0, actions=100))
+    lines = text.splitlines(keepends=True)
+    files = saved("a.mat", text.replace("Bob", "Cyd")), saved("b.mat", "".join(lines[: int(share * len(lines))]))
+    first, _, last = map(json.loads, analyze(*files, "--player", "Bob", "--json")[1].splitlines())
+    report = last["weaknesses"]
+    assert (report["matches"], report["totals"]["decisions"]) == (1, first["players"][1]["decisions"])
+    assert "in 1 match" in analyze(*files, "--player", "Bob")[1]
+
+
+def test_only_the_same_position_counts_once_and_none_is_a_match(analyze, tmp_path):
+    now = Situation.from_id("XGID=aa---BD-B---eE---c-e----AA:1:-1:-1:52:0:0:0:5:10")
+    others = [now.replace(dice=(4, 1)), now.replace(cube=4), now.replace(position=now.position.flipped())]
+    for number, each in enumerate([now, *others, now]):
+        records = [header(Rules(5), ("Zoë Lee", "Bob")), game_header(each), play_record(each)]
+        (tmp_path / f"{number}.xgp").write_bytes(archive(b"".join(records)))
+    _, out, err = analyze(tmp_path, CLUB_MATCH, "--boards", 0)
+    assert all(each.xgid in out for each in (now, *others))
+    assert (err.count("\n"), "4.xgp is the same position" in err) == (1, True)
+    assert re.search(r"Bob +1 ", out[out.index("Totals of") :])
+
+
+def test_a_pipe_is_read(analyze):
+    source, sink = os.pipe()
+    os.write(sink, CLUB_TEXT.encode())
+    os.close(sink)
+    assert games(analyze(f"/dev/fd/{source}", "--json")[1]) == CLUB_RESULTS
+    os.close(source)
 
 
 def test_a_players_weaknesses_under_two_names(analyze, saved, tmp_path):
@@ -156,6 +200,7 @@ def test_cards_are_in_the_format_that_anki_documents(deck):
     lines = path.read_text(encoding="utf-8").splitlines()
     headers = dict(line[1:].split(":") for line in lines if line.startswith("#"))
     assert [headers[key] for key in ("separator", "html", "tags column", "guid column")] == ["Comma", "true", "3", "4"]
+    assert headers["notetype"] == "Basic"
     notes = list(csv.reader(lines[len(headers) :]))
     assert len({guid for *_, guid in notes}) == len(mistakes) > 1
     for (front, back, tags, _), mistake in zip(notes, mistakes, strict=True):

@@ -26,6 +26,12 @@ def cube_of(now):
     return 0 if now.cube_owner is None else sign(now.cube_owner) * (now.cube.bit_length() - 1)
 
 
+def patched(data, offset, form, *values):
+    changed = bytearray(data)
+    struct.pack_into(f"<{form}", changed, offset, *values)
+    return bytes(changed)
+
+
 def header(rules, names, version=30):
     short, wide = [name.encode("cp1252", "replace") for name in names], [name.encode("utf-16-le") for name in names]
     return record(

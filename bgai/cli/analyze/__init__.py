@@ -18,7 +18,7 @@ def analyze(
     files: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FILE...", readable=False, help="Match files (.mat, .txt, .sgf, .xg), or folders of them."
+            metavar="FILE...", readable=False, help="Match files (.mat, .txt, .sgf, .xg, .xgp), or folders of them."
         ),
     ],
     player: Annotated[

@@ -54,9 +54,12 @@ class Outputs(ExitStack):
         if self._boards is None and (files > 1 or self._page):
             self._boards = 0
 
+    def is_players(self, names: Sequence[str]) -> bool:
+        return self._seat(names) is not None
+
     def wants(self, record: Record) -> bool:
         """Other people's matches are not worth the time, except to a program that expects a line for each file."""
-        if not self._aliases or self._seat(record.match.names) is not None:
+        if not self._aliases or self.is_players(record.match.names):
             return True
         self._others.update(filter(None, record.match.names))
         return self.as_json or (record.error is not None and not any(record.match.names))
@@ -74,7 +77,7 @@ class Outputs(ExitStack):
             _write(self._sections, match_section(review, len(self._heads)))
         if self._deck:
             _write(self._cards, cards(review, seat))
-        if seat is not None and review["games"]:
+        if seat is not None and review["games"] and "position" not in review:
             self._weaknesses = self._weaknesses or Weaknesses(review["names"][seat], self._worst)
             opponent, date = review["names"][1 - seat], match_date(review["tags"])
             self._weaknesses.add(review["games"], seat, opponent, date, review["file"])

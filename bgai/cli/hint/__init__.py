@@ -24,7 +24,7 @@ from bgai.text import plain_text
 
 app = typer.Typer()
 
-_ID_HELP = "A Position ID, GNUbg ID, XGID or OGID, any text that holds one, or an .xgp file; - reads one a line."
+_ID_HELP = "A Position ID, GNUbg ID, XGID or OGID, any text that holds one, or an .xgp or .sgf; - reads one a line."
 _SCORE_HELP = "Points won, the roller's first; or points to go, like 3a-4a."
 
 

@@ -27,7 +27,7 @@ DEFAULT_LENGTH = 5
 def play(
     start: Annotated[
         str | None,
-        typer.Argument(metavar="[ID]", help="Start from this ID, paste or .xgp file, with you to act."),
+        typer.Argument(metavar="[ID]", help="Start from this ID, paste, .xgp or .sgf, with you to act."),
     ] = None,
     length: Annotated[
         int | None,
@@ -121,8 +121,8 @@ def _new_match(
         if length is None:
             length = 0 if rules["jacoby"] or rules["beavers"] else DEFAULT_LENGTH
         return Match(Rules(length, **rules, start=first), (BOT_NAME, name))
-    given, note = read_situation(start)
-    if note and not start.lower().endswith(".xgp"):  # that note would give the answer away
+    given, note = read_situation(start, with_verdict=False)  # which would give the answer away
+    if note:
         say(note)
     length = given.length if length is None else length
     chosen = Rules(length, **rules)  # refuses options that do not go together

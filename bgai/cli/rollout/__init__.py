@@ -18,7 +18,7 @@ _ROLLOUT = Purpose(rb'\{"format": "bgai-rollout"')
 @app.command(cls=IdCommand)
 def rollout(
     position_id: Annotated[
-        str | None, typer.Argument(metavar="ID", help="A Position ID, GNUbg ID or XGID, or an .xgp file.")
+        str | None, typer.Argument(metavar="ID", help="A Position ID, GNUbg ID or XGID, or an .xgp or .sgf file.")
     ] = None,
     dice: Annotated[str | None, typer.Option(help="The roll to play, like 31. Default: the ID's, if any.")] = None,
     games: Annotated[

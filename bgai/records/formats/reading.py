@@ -16,6 +16,7 @@ from bgai.records.formats.xg.archive import SIGNATURE
 from bgai.records.formats.xg.reader import read_xg
 
 MAX_FILE_BYTES = 10_000_000
+UNREAD_SUFFIXES = (".bgf", ".gam", ".pos")  # of backgammon files that are only refused by name
 _MOST_LINES = 500_000  # 10 MB of real games has under half as many
 
 _TOO_LARGE = f"the file is over {MAX_FILE_BYTES // 1_000_000} MB, too large for a match"
@@ -25,7 +26,13 @@ _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "this is a Word document: open it and save it as plain text",
     b"PK\x03\x04": "this is a zip archive (unpack it) or a Word document (save it as plain text)",
     b"\x1f\x8b": "this is a gzip archive: unpack it first",
+    b'{"format":"BGF"': "this is a BGBlitz .bgf file: open it in BGBlitz and export the match as a Jellyfish .mat",
+    **dict.fromkeys(
+        (b"|\0\0\0", b"}\0\0\0", b"~\0\0\0"),  # its three versions
+        "this is a JellyFish .pos position: import it in GNU Backgammon, and copy its ID or save it as .sgf",
+    ),
 }
+_JELLYFISH_GAME = re.compile(r"\A\s*+[^\n:]{1,100}\n\s*+1\) ")  # the names without a score, and then the rows
 _INVISIBLE = re.compile("[\x00\x1a\ufeff\u200b\u2060]|\x1b\\[[0-9;]*+m")  # and a terminal's colour codes
 _LINE_END = re.compile("[\x0b\x0c\x85\u2028\u2029]")
 _QUOTE_MARKS = re.compile(r"^(?:[ \t\xa0]{0,4}[>|])++[ \xa0]?", re.M)  # as a reply to an e-mail has them
@@ -54,6 +61,8 @@ def read_match(content: bytes) -> Record:
         raise RecordError(1, f"the file has over {_MOST_LINES:,} lines, too many for a match")
     if transcript := read_sgf(text) if is_sgf else read_mat(text):
         return replay(transcript)
+    if _JELLYFISH_GAME.match(text) and re.search(r"[1-6][1-6]: ", text[:300]):
+        raise RecordError(1, "this is a JellyFish .gam game, which has no score: export the whole match as .mat")
     with suppress(PositionError):
         xgid = Situation.from_id(text).xgid
         raise NoMatchError(1, f"this is one position, not a match file: ask for a hint on {xgid}")
@@ -69,9 +78,12 @@ def read_match_file(path: Path) -> Record:
         raise RecordError(1, f"cannot read the file: {error.strerror}") from None
 
 
-def read_situation(text: str) -> tuple[Situation, str | None]:
-    """What a command takes for an ID: a text that holds one, or the name of an .xgp file. And a note to show."""
-    if not text.strip().lower().endswith((".xgp", ".xg")):
+def read_situation(text: str, with_verdict: bool = True) -> tuple[Situation, str | None]:
+    """What a command takes for an ID: a text that holds one, or the name of an .xgp or .sgf file. And a note to show.
+
+    `with_verdict` adds eXtreme Gammon's answer to the note.
+    """
+    if not text.strip().lower().endswith((".xgp", ".xg", ".sgf", *UNREAD_SUFFIXES)):
         return Situation.from_id(text), id_note(text)
     try:
         record = read_match_file(Path(text.strip()).expanduser())
@@ -79,5 +91,7 @@ def read_situation(text: str) -> tuple[Situation, str | None]:
         raise InputError(f"{text}: {error.message}") from None
     if record.position is None:
         raise InputError(f"{text}: {record.error.message if record.error else 'this is a match, not one position'}")
-    verdict = record.position_verdict
-    return record.position, verdict and f"By the file's analysis, XG ({verdict['level']}) says: {verdict['best']}"
+    notes = [f"{text}: {note.message}" for note in record.warnings]
+    if with_verdict and (verdict := record.position_verdict):
+        notes.append(f"By the file's analysis, XG ({verdict['level']}) says: {verdict['best']}")
+    return record.position, ". ".join(notes) or None

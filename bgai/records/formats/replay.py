@@ -1,5 +1,6 @@
 """Plays a transcript through the rules."""
 
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -7,13 +8,14 @@ from itertools import pairwise
 from bgai.errors import InputError
 from bgai.game import Action, Game, Match, Position, Rules, Situation
 from bgai.game.dice import as_dice, format_dice
+from bgai.game.errors import IllegalPlayError
 from bgai.game.notation.text import read_play
 from bgai.game.steps import move_checker
+from bgai.records.copies import is_closed_out
 from bgai.records.formats.endings import PointsWon, gain, settle
 from bgai.records.formats.transcript import Entry, GameText, Kind, Note, RecordError, Transcript
 from bgai.records.identity import shown_name
 from bgai.records.review.shapes import PlacedVerdict, XgVerdict
-from bgai.rules import BAR
 
 _MOST_WARNINGS = 50
 _PROOF_OF_NACKGAMMON = 12  # actions that fit it beyond the first that does not fit backgammon
@@ -36,9 +38,9 @@ class Record:
 
 def replay(transcript: Transcript) -> Record:
     attempt = _Replay(transcript)
-    if attempt.error and transcript.start is None:
+    if not attempt.is_legal and transcript.start is None:
         other = _Replay(replace(transcript, start=Position.nackgammon()))
-        if not other.error or other.actions >= attempt.actions + _PROOF_OF_NACKGAMMON:
+        if other.is_legal or other.legal_actions >= attempt.legal_actions + _PROOF_OF_NACKGAMMON:
             note = Note(1, "read as nackgammon: the file does not say so, but its plays fit only that start")
             transcript = replace(transcript, start=Position.nackgammon(), warnings=[note, *transcript.warnings])
             attempt = other
@@ -83,18 +85,32 @@ class _Replay:
         self.error: Note | None = None
         self.partial: Match | None = None
         self.verdicts: list[PlacedVerdict] = []
-        self.actions = 0
+        self.is_legal = True
+        self.legal_actions = 0  # before the first that is not
         self.shows_jacoby = False
+        self._is_position = transcript.is_position
         games = transcript.games
         for index, text in enumerate(games):
+            self._stood: tuple[Note, int] | None = None  # the game's first unmarked illegal play, and its step
             try:
                 self._play_game(text, games[index + 1].score if index + 1 < len(games) else None)
             except RecordError as error:
+                self.is_legal = False
+                self.error = self._blame(error.note, text)
                 if any(game.actions for game in self.match.games[index:]):
                     self.partial = copy(self.match)
                 self.match.games = self.match.games[:index]
-                self.error = error.note
                 return
+
+    def _blame(self, error: Note, text: GameText) -> Note:
+        """An illegal play after which the game cannot go on did not stand: it is a slip of the record."""
+        if self._stood is None or error == text.fault:
+            return error
+        slip, step = self._stood
+        while len(self.match.games[-1].actions) > step:
+            self.match.undo()
+        self.warnings = [note for note in self.warnings if note.line < slip.line]
+        return Note(slip.line, f"{slip.message}. It cannot have stood, going by {error}")
 
     def _name(self, player: int) -> str:
         return shown_name(self.match.names, player)
@@ -110,8 +126,9 @@ class _Replay:
         actions = self.match.games[-1].actions
         for entry in text.entries[self.match.situation.doubled :]:  # a double that is on offer has its cell too
             known = len(actions)
-            self._play_entry(entry, is_last=entry is text.entries[-1])
-            self.actions += len(actions) - known
+            is_last = entry is text.entries[-1]
+            self._play_entry(entry, is_last, is_cut_off=is_last and not text.result and next_score is None)
+            self.legal_actions += (len(actions) - known) * self.is_legal
             for step in range(known, len(actions)):
                 if verdict := entry.verdicts.get(actions[step].kind):
                     self.verdicts.append({**verdict, "game": len(self.match.games), "step": step})
@@ -164,7 +181,7 @@ class _Replay:
         match.games.pop()
         match.start_game_at(start)
 
-    def _play_entry(self, entry: Entry, is_last: bool) -> None:
+    def _play_entry(self, entry: Entry, is_last: bool, is_cut_off: bool) -> None:
         game = self.match.games[-1]
         if game.result:
             if entry.kind is Kind.ROLL and not entry.play and not entry.marked_illegal:
@@ -183,14 +200,26 @@ class _Replay:
             else:
                 self._play_cube(entry)
         except InputError as error:
-            raise RecordError(entry.line, f"{self._name(player)}: {error}") from None
+            note = Note(entry.line, f"{self._name(player)}: {error}")
+            if is_cut_off or not isinstance(error, IllegalPlayError) or not self._let_stand(entry, note):
+                raise RecordError(note.line, note.message) from None
+
+    def _let_stand(self, entry: Entry, note: Note) -> bool:
+        """At a real board, an illegal play stands if nobody objects. False if the checkers cannot move as written."""
+        step = len(self.match.games[-1].actions)
+        with suppress(InputError):
+            self.match.play_illegal(_after_illegal_play(self.match.situation.position, entry))
+            self.warnings.append(Note(note.line, f"{note.message}. The play stands, and is not judged"))
+            self._stood = self._stood or (note, step)
+            self.is_legal = False
+            return True
+        return False
 
     def _pass_over_closed_board(self, entry: Entry) -> None:
         """At a real board, a player who is closed out does not roll, and a transcript leaves the cell blank."""
         now = self.match.situation
         moves_on = entry.player == 1 - now.on_roll or (entry.player is None and bool(entry.play))
-        points = now.position.points
-        if moves_on and not now.doubled and points[BAR] and max(points[BAR - 6 : BAR]) <= -2:
+        if moves_on and not now.doubled and is_closed_out(now.position):
             self.match.roll((2, 1))
             self.match.play(now.position.flipped())
 
@@ -206,11 +235,13 @@ class _Replay:
             match.play(Position.from_board(entry.board_after))
         elif entry.play:
             match.play(position.parse_play(entry.play, dice, any_route=True))
+        elif self._is_position:
+            return  # its roll is the question, even one that cannot be played
         elif not (play := position.plays(dice)[0]).steps:
             match.play(play)
         elif not is_last:
             claim = "no play is written" if entry.play is None else 'the file says "Cannot Move"'
-            raise InputError(f"{claim} for {format_dice(dice)}, but a checker can move (for example {play})")
+            raise IllegalPlayError(f"{claim} for {format_dice(dice)}, but a checker can move (for example {play})")
 
     def _play_cube(self, entry: Entry) -> None:
         match, now = self.match, self.match.situation
@@ -235,7 +266,7 @@ def _after_illegal_play(position: Position, entry: Entry) -> Position:
     if entry.board_after:
         return Position.from_board(entry.board_after)
     points = position.points
-    for source, target in read_play(entry.play or "").readings[0]:
+    for source, target in read_play(entry.play).readings[0] if entry.play else []:
         if points[source] < 1 or (target and points[target] < -1):
             raise InputError(f"even an illegal play cannot move {source}/{target} here")
         points = move_checker(points, source, target)

@@ -3,12 +3,24 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 
 import numpy as np
 
 from bgai.errors import InputError
 from bgai.game import Position, Situation
-from bgai.records.formats.transcript import Claim, Entry, GameText, Kind, Note, RecordError, Transcript, cited
+from bgai.records.formats.transcript import (
+    SECOND_MATCH,
+    SET_BY_HAND,
+    Claim,
+    Entry,
+    GameText,
+    Kind,
+    Note,
+    RecordError,
+    Transcript,
+    cited,
+)
 from bgai.rules import BAR, BOARD_SIZE, CHECKERS
 
 SGF_START = re.compile(r"\(\s*;\s*[A-Za-z]{1,3}\s*\[")
@@ -34,18 +46,28 @@ class _Node:
 def read_sgf(text: str) -> Transcript:
     transcript = Transcript()
     for nodes, fault in _main_lines(text):
-        game = GameText(nodes[0].line, fault=fault)
+        reader = _GameReader(GameText(nodes[0].line), transcript)
         try:
-            _read_root(nodes[0], game, transcript)
-            _GameReader(game, transcript).read(nodes)
+            _read_root(nodes[0], reader.game, transcript)
+            reader.read(nodes)
         except RecordError as error:
-            if not transcript.games and error.line == game.line and not game.entries:
+            if not transcript.games and error.line == reader.game.line and not reader.game.entries:
                 raise
-            game.fault = fault if fault and fault.line == error.line else error.note
-        transcript.games.append(game)
-        if game.fault:
+            fault = fault if fault and fault.line == error.line else error.note
+        transcript.games.append(replace(reader.game, fault=fault))
+        if fault:
             break
-    return transcript
+    return _as_position(transcript)
+
+
+def _as_position(transcript: Transcript) -> Transcript:
+    """A saved position is a set-up and one turn at most. After a hint, gnubg writes its own choice as that turn."""
+    game, *others = transcript.games
+    is_one_turn = len(game.entries) == 1 or all(entry.kind is not Kind.ROLL for entry in game.entries)
+    if others or not game.start or game.start.opening or game.result or game.fault or not is_one_turn:
+        return transcript
+    roll = [replace(entry, play=None) for entry in game.entries if entry.kind is Kind.ROLL]
+    return replace(transcript, games=[replace(game, entries=roll)], is_position=True)
 
 
 def _main_lines(text: str) -> Iterator[tuple[list[_Node], Note | None]]:
@@ -90,8 +112,12 @@ def _read_root(root: _Node, game: GameText, transcript: Transcript) -> None:
         raise RecordError(root.line, f"this is {cited(variant)}; only standard backgammon and nackgammon are supported")
     pairs = (re.fullmatch(r"\s*(\w+)\s*:\s*(\d{1,9})\s*", value) for value in root.properties.get("MI", ()))
     info = {pair[1].lower(): int(pair[2]) for pair in pairs if pair}
+    names = (root.text("PW"), root.text("PB"))
+    is_other = any(names) and names != transcript.names
+    if transcript.games and (is_other or info.get("length", transcript.length) != transcript.length):
+        raise RecordError(root.line, SECOND_MATCH)
     if not transcript.games:
-        transcript.names = (root.text("PW"), root.text("PB"))
+        transcript.names = names
         transcript.length = info.get("length", 0)
         transcript.crawford_rule = "crawford" in rules
         transcript.start = Position.nackgammon() if "nackgammon" in rules else None
@@ -158,8 +184,10 @@ class _GameReader:
         if self.game.entries:
             if self.checkers is None:
                 raise RecordError(line, "the cube was changed by hand in mid-game")
-            self.transcript.warnings.append(Note(line, "the board was set by hand; the game is read from here on"))
-            self.game.entries.clear()
+            self.transcript.warnings.append(Note(line, SET_BY_HAND))
+            self.transcript.games.append(replace(self.game, result=None))
+            self.cube = self._cube_so_far() | self.cube
+            self.game = replace(self.game, line=line, entries=[])
         try:
             self.game.start = Situation(
                 self._position(player, line),
@@ -171,6 +199,15 @@ class _GameReader:
         except InputError as error:
             raise RecordError(line, getattr(error, "message", str(error))) from None
         self.checkers, self.cube = None, {}
+
+    def _cube_so_far(self) -> dict[str, int | None]:
+        start = self.game.start
+        value, owner = (start.cube, start.cube_owner) if start else (1, None)
+        for is_double, entries in groupby(self.game.entries, lambda entry: entry.kind is Kind.DOUBLE):
+            if is_double:  # and its beaver and raccoon, which leave the cube where the double put it
+                first, *raises = entries
+                value, owner = value * 2 ** (1 + len(raises)), int(not first.player)
+        return {"cube": value, "cube_owner": owner}
 
     def _position(self, player: int, line: int) -> Position:
         if self.checkers is None:

@@ -7,6 +7,9 @@ from bgai.errors import InputError
 from bgai.game import Position, Rules, Situation
 from bgai.records.review.shapes import XgVerdict
 
+SECOND_MATCH = "a second match starts here; save each match in a file of its own"
+SET_BY_HAND = "the position was set by hand here, so the rest of the game is shown as a game of its own"
+
 
 @dataclass(frozen=True)
 class Note:
@@ -99,6 +102,12 @@ class Transcript:
     tags: dict[str, str] = field(default_factory=dict)
     games: list[GameText] = field(default_factory=list)
     warnings: list[Note] = field(default_factory=list)
+
+
+def may_be_galaxy_money(site: str, transcript: Transcript) -> bool:
+    """Backgammon Galaxy writes the cube limit of money play where the length of a match goes."""
+    is_limit = transcript.length > 0 and transcript.length % 2 == 0
+    return site.replace(" ", "") == "BackgammonGalaxy" and is_limit and transcript.crawford_rule
 
 
 def cited(text: str, limit: int = 48) -> str:

@@ -10,7 +10,9 @@ from bgai.records.report import markup, wording
 from bgai.records.review.shapes import Review
 from bgai.records.review.weaknesses import topics_of
 
-CARDS_HEADER = "#separator:Comma\n#html:true\n#columns:Front,Back,Tags,GUID\n#tags column:3\n#guid column:4\n"
+CARDS_HEADER = (
+    "#separator:Comma\n#html:true\n#notetype:Basic\n#columns:Front,Back,Tags,GUID\n#tags column:3\n#guid column:4\n"
+)
 
 # Anki would take these for the start of a sound, a formula or a cloze.
 _INERT = str.maketrans({"[": "&#91;", "\\": "&#92;", "{": "&#123;"})

@@ -131,7 +131,7 @@ class Review(TypedDict):
     met: NotRequired[str]  # the match equity table, if one was chosen
     position: NotRequired[PositionReview]  # if the file is of one position
     file: NotRequired[str]
-    duplicate_of: NotRequired[str]  # an earlier file of the same match
+    duplicate_of: NotRequired[str]  # the file of the same match that counts in its place
 
 
 class Example(ReviewedDecision):

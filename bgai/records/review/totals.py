@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from bgai.game import Match
-from bgai.records.identity import shown_name
+from bgai.records.identity import folded_name, shown_name
 from bgai.records.review.shapes import Grade, Review, ReviewedDecision, Totals
 
 PR_SCALE = 500
@@ -81,9 +81,9 @@ def totals_by_player(reviews: Iterable[Review]) -> list[tuple[Totals, int]]:
     """Each player's totals and number of matches, the most active first. Players without a name are kept apart."""
     groups: dict[str | tuple[int, int], list[Totals]] = {}
     for index, review in enumerate(reviews):
-        for seat, player in enumerate(review["players"] if review["games"] else ()):
+        for seat, player in enumerate(review["players"] if review["games"] and "position" not in review else ()):
             name = player["name"] or f"{shown_name(review['names'], seat)} ({review.get('file', index + 1)})"
-            groups.setdefault(player["name"].casefold() or (index, seat), []).append(add_totals([player], name))
+            groups.setdefault(folded_name(player["name"]) or (index, seat), []).append(add_totals([player], name))
     rows = [(add_totals(parts), len(parts)) for parts in groups.values()]
     return sorted(rows, key=lambda row: (-row[1], row[0]["name"].casefold()))
 

@@ -4,10 +4,12 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from operator import itemgetter
 
 from bgai.game import Match
 from bgai.game.errors import MatchFormatError
 from bgai.records import RecordError, add_totals
+from bgai.records.copies import Story, names_as_in, originals, same_match, story_of
 from bgai.records.formats.replay import Record
 from bgai.records.identity import folded_name, match_date, match_identity
 from bgai.records.review.totals import totals_by_seat
@@ -68,10 +70,17 @@ class Saved:
 
     @property
     def identity(self) -> str | None:
-        """A damaged file is never taken for a sound one, which would hide its damage."""
         return match_identity(self.match) + "-damaged" * self.damaged if self.over else None
 
+    @property
+    def story(self) -> Story:
+        return story_of(self.match, match_date(self.details.get("tags", {})), self.damaged)
+
     def summary(self) -> Json:
+        """What is stored for the list of matches, so that it need not replay them."""
+        return self._headline() | {"story": self.story}
+
+    def _headline(self) -> Json:
         match = self.match
         return {
             "names": match.names,
@@ -94,7 +103,7 @@ class Saved:
         running = self.phase not in ("over", "opening")
         # Between games the board still shows how the last one ended.
         situation = games[-1].situation if games else self.match.situation
-        return self.summary() | {
+        return self._headline() | {
             "id": self.id,
             "version": self.version,
             "created": self.created,
@@ -134,25 +143,41 @@ class Matches:
         return self._store.add_match(Saved(0, 0, "", match, details).summary(), details, match.to_dict(), digest)
 
     def add_record(self, record: Record, digest: str) -> tuple[int, bool]:
-        """The match's number, and whether it is new. A damaged file is kept as far as it makes sense, with a note."""
+        """The match's number, and whether it is new, as a fuller copy of a stored match is.
+
+        A damaged file is kept as far as it makes sense, with a note.
+        """
         match = record.partial or record.match
         if record.error and all(action.kind == "roll" for game in match.games for action in game.actions):
             raise RecordError(record.error.line, record.error.message)
         notes = [(record.error, True)] * bool(record.error) + [(note, False) for note in record.warnings[:_MOST_NOTES]]
         shown = [{"line": note.line, "message": note.message, "damaged": damaged} for note, damaged in notes if note]
         details = {"notes": shown, "tags": record.tags, "verdicts": list(record.verdicts)}
+        story = Saved(0, 0, "", match, details).story
         with self._importing:
-            self._summaries()
-            if not (number := self._store.find_match(digest, Saved(0, 0, "", match, details).identity)):
-                return self.add(match, details, digest), True
-            with self.opened(number) as saved:
-                # A second file may say what the first left out.
-                fuller: Json = {"tags": record.tags | saved.details.get("tags", {})}
-                fuller |= {} if saved.details.get("verdicts") else {"verdicts": details["verdicts"]}
-                if saved.imported and saved.details | fuller != saved.details:
-                    saved.details |= fuller
-                    self.save(saved)
-        return number, False
+            stories = _stories(self._summaries())
+            if holders := [number for number in stories if _holds(stories[number], story, bool(record.error))]:
+                number = max(holders, key=lambda number: stories[number].fullness)
+                self._complete(number, details, story)
+                return number, False
+            if lesser := next((number for number in stories if same_match(story, stories[number])), None):
+                with self.opened(lesser) as saved:
+                    details["tags"] = saved.details.get("tags", {}) | record.tags
+                    if saved.imported and set(saved.story.names) != set(story.names):  # the history goes by those
+                        match.names = names_as_in(saved.story, saved.match.names, story)
+            # The same bytes may read further than they did in an earlier version.
+            return self.add(match, details, f"{digest} {story.fullness}"), True
+
+    def _complete(self, number: int, details: Json, story: Story) -> None:
+        """A second file may say what the first left out."""
+        with self.opened(number) as saved:
+            fuller: Json = {"tags": details["tags"] | saved.details.get("tags", {})}
+            same_steps = [game.words for game in story.games] == [game.words for game in saved.story.games]
+            if same_steps and not saved.details.get("verdicts"):
+                fuller["verdicts"] = details["verdicts"]
+            if saved.imported and saved.details | fuller != saved.details:
+                saved.details |= fuller
+                self.save(saved)
 
     @contextmanager
     def opened(self, number: int) -> Iterator[Saved]:
@@ -179,39 +204,59 @@ class Matches:
         return players, set(games)
 
     def history(self) -> list[Json]:
-        """Newest first. `same_as` marks an imported copy of an earlier match, which should not count twice."""
-        entries, first = [], dict[str | int, int]()
-        for entry in reversed(self._summaries()):
+        """Newest first. `same_as` names the match that counts in place of an imported copy."""
+        entries, summaries = [], self._summaries()
+        same_as = originals(_stories(summaries))
+        for entry in summaries:
+            del entry["story"]
             players, reviewed = self.totals(entry["id"])
-            original = first.setdefault(entry["identity"] or entry["id"], entry["id"])
             entries.append(
                 entry
                 | {
                     "date": entry["date"] or entry["created"],
                     "dated": bool(entry["date"]) or not entry["imported"],
-                    "same_as": original if entry["imported"] and original != entry["id"] else None,
+                    "same_as": same_as.get(entry["id"]) if entry["imported"] else None,
                     "players": players,
                     "unreviewed": [number for number in range(1, entry["games"] + 1) if number not in reviewed],
                 }
             )
-        return entries[::-1]
+        return entries
 
     def _summaries(self) -> list[Json]:
         entries = []
         for row in self._store.matches():
             summary = row.pop("summary")
             try:
-                entries.append(row | (summary if "identity" in summary else self._renewed(row["id"])))
+                entries.append(row | (summary if "story" in summary else self._renewed(row["id"])))
             except MatchFormatError:  # it stays in the list, where it can be opened for the cause, or deleted
-                unknown = {"people": ["", ""], "date": None, "identity": None, "damaged": True, "games": 0}
+                unknown = {
+                    "people": ["", ""],
+                    "date": None,
+                    "identity": None,
+                    "story": None,
+                    "damaged": True,
+                    "games": 0,
+                }
                 entries.append(row | summary | unknown)
         return entries
 
     def _renewed(self, number: int) -> Json:
-        """Version 0.1 kept no identity or date in a summary, and did not scale the PR of a one-point match."""
+        """Earlier versions kept less in a summary, and 0.1 did not scale the PR of a one-point match."""
         with self.opened(number) as saved:
             if saved.match.rules.length == 1 and (review := self._store.review(number, 1)):
                 review["players"] = totals_by_seat(saved.match, review["decisions"])
                 self._store.add_review(number, 1, review)
             self._store.update_summary(number, saved.version, summary := saved.summary())
         return summary
+
+
+def _stories(summaries: list[Json]) -> dict[int, Story]:
+    """Matches that were played here come first, and then the oldest, since the first of equal copies counts."""
+    ordered = sorted(summaries, key=itemgetter("imported", "id"))
+    return {entry["id"]: Story.from_json(entry["story"]) for entry in ordered if entry["story"]}
+
+
+def _holds(stored: Story, new: Story, damaged: bool) -> bool:
+    """A file that is damaged just where a stored copy stops may hold more, so its damage must be shown."""
+    may_hold_more = damaged and stored.fullness[0] == new.fullness[0] and not stored.is_over
+    return stored == new or (stored.fullness >= new.fullness and same_match(stored, new) and not may_hold_more)

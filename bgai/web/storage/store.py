@@ -84,12 +84,6 @@ class Store:
         """Newest first, without their records."""
         return self._read("SELECT id, created, updated, summary FROM matches ORDER BY id DESC")
 
-    def find_match(self, digest: str, identity: str | None) -> int | None:
-        """The first match that came from this very file, or that has this identity in its summary."""
-        same = "digest = ? OR json_extract(summary, '$.identity') = ?"
-        rows = self._read(f"SELECT id FROM matches WHERE {same} ORDER BY id LIMIT 1", digest, identity)
-        return rows[0]["id"] if rows else None
-
     def update_summary(self, number: int, version: int, summary: Json) -> None:
         """For a match that has not itself changed."""
         self._write("UPDATE matches SET summary = ? WHERE id = ? AND version = ?", summary, number, version)

@@ -13,12 +13,11 @@ from bgai.records import RecordError, read_match, write_mat
 from bgai.records.formats.reading import MAX_FILE_BYTES
 
 DAMAGE = {
-    "wrong distance": (edited("24/23 8/2", "24/23 8/3"), 15, "8/3 is 5 pips"),
+    "no such checker": (edited("24/23 8/2", "24/23 9/3"), 15, "no checker to move from point 9"),
+    "slip that shows later": (edited("6/2 6/3 ", "2/0 6/3 ", edited("8/2", "8/3")), 15, "going by line 16"),
+    "cut in a play": (CLUB_TEXT[: CLUB_TEXT.index(" 8/2")], 15, "both dice"),
     "blocked point": (edited("24/23 8/2", "13/12 8/2"), 15, "Zoë Lee: '13/12 8/2' is illegal"),
-    "half a play": (edited("24/23 8/2", "24/23    "), 15, "both dice"),
     "unreadable play": (edited("24/23 8/2", "24/23 8/x"), 15, "cannot read"),
-    "false cannot move": (edited("24/23 8/2", "Cannot Move"), 15, "a checker can move"),
-    "blank play": (edited("24/23 8/2", " " * 9), 15, "no play is written"),
     "impossible die": (edited("61:", "71:"), 15, "dice go from 1 to 6"),
     "no dice": (edited("61:", "   "), 15, "no roll before them"),
     "no answer": (edited(" Takes                      21", " " * 28 + "21"), 17, "the double needs an answer"),
@@ -48,6 +47,60 @@ def test_damage_is_named_and_the_games_before_it_are_kept(name):
     assert results(record.match) == CLUB_RESULTS[:sound]
 
 
+@pytest.mark.parametrize(
+    ("written", "cause", "pips"),
+    [
+        ("24/23 8/3", "8/3 is 5 pips", 161),
+        ("24/23    ", "both dice", 166),
+        ("Cannot Move", "a checker can move", 167),
+        (" " * 9, "no play is written", 167),
+    ],
+)
+def test_an_illegal_play_that_can_be_made_as_written_stands(written, cause, pips):
+    record = read(edited("24/23 8/2", written))
+    (warning,) = record.warnings
+    assert (record.error, results(record.match)) == (None, CLUB_RESULTS)
+    assert (warning.line, cause in warning.message, "stands" in warning.message) == (15, True, True)
+    _, action = moves(record.match)[1][1]
+    assert (action.kind, action.after.pips[1]) == ("illegal", pips)
+
+
+def test_a_live_match_goes_on_after_an_illegal_play():
+    record = read_match((FIXTURES / "unmarked-illegal-play.mat").read_bytes())
+    assert (record.error, record.match.score, [note.line for note in record.warnings]) == (None, (1, 1), [5])
+
+
+SESSIONS = (FIXTURES / "two-money-sessions.mat").read_text()
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        (SESSIONS, 9),
+        (edited("Cyd", "Ann", SESSIONS), 9),
+        (edited("Cyd : 0", "Cyd : 4", SESSIONS), 9),
+        (edited("\n 0 point match", "\n 3 point match", SESSIONS), 9),
+        (edited("\n 0 point match", "\n", SESSIONS), 12),
+        ("".join(f"(;GM[6]PW[{name}]PB[Bob];W[31hefe];B[double];W[drop])\n" for name in ("Ann", "Cyd")), 2),
+    ],
+    ids=["other players", "one other", "at a score", "then a match", "no heading", "sgf"],
+)
+def test_a_second_session_is_not_credited_to_the_first_players(text, line):
+    record = read(text)
+    assert (record.error.line, "a second match" in record.error.message, len(record.match.games)) == (line, True, 1)
+
+
+def test_a_session_may_repeat_its_heading():
+    record = read(edited("Cyd : 0", "Ann : 1", edited("Dee", "Bob", SESSIONS)))
+    assert (record.error, record.warnings, record.match.score) == (None, (), (2, 0))
+
+
+def test_a_position_that_is_set_in_mid_game_loses_no_play():
+    rows = "  1) 31: 8/5 6/5                 42: 8/4 6/4\n; Set Pos=-------BB--------bb-------/0\n  2) 21: 7/4"
+    record = read(one_game(rows))
+    assert (record.error, list(map(len, moves(record.match))), record.warnings[0].line) == (None, [2, 1], 6)
+
+
 def test_a_winner_who_did_not_bear_off():
     match = played_out(Rules(length=7), seed=1)
     *rows, wins = write_mat(match).splitlines()
@@ -75,6 +128,9 @@ def test_a_double_in_the_crawford_game_needs_the_rule_off():
         (b"XGID=-b----E-C---eE---c-e----B-:0:0:1:31:0:0:0:5:10\n", "one position, not a match"),
         (b"{\\rtf1\\ansi " + CLUB_TEXT.replace("\n", "\\par\n").encode(), "RTF"),
         (b"PK\x03\x04", "unpack it"),
+        (b'{"format":"BGF","version":"1.0","compress":true}\n\x1f\x8b', "in BGBlitz and export the match as"),
+        (b"~\0\0\0\0\0\1\0\1\0\0\0\2\0\2\0", "JellyFish .pos position: import it"),
+        (b" Ann Lee          Bob\r\n  1) 31: 8/5 6/5   42: ", "JellyFish .gam game, which has no score: export"),
         (b"(;FF[4]GM[1]SZ[19];B[pd])", "not backgammon"),
         (b'; [Variation "HyperGammon (3)"]\n' + CLUB_TEXT.encode(), "only standard backgammon"),
         (CLUB_TEXT.replace("5 point", "999 point").encode(), "at most"),
@@ -131,15 +187,19 @@ REAL_DAMAGE = {
     "xg_mat_impossible_move_11pt.mat": (29, "6/4 6/4 24/22 24/22", 0),
     "plain_winner_contradicts_moves_17pt.txt": (57, "bore off the last checker", 0),
     "hand_edited_stray_text_17pt.mat": (65, "no checker to move from point 4", 3),
-    "kifu_editor_false_cannot_move_5pt.txt": (20, "Cannot Move", 0),
 }
+REAL_ILLEGAL_PLAYS = {"kifu_editor_false_cannot_move_5pt.txt": (20, "Cannot Move")}
 
 
 def test_real_files(reference_data):
     folder = reference_data / "matches"
     for name, expected in json.loads((folder / "expected.json").read_text()).items():
         record, games = read_match((folder / name).read_bytes()), expected["games"]
-        assert (record.error is not None, record.match.rules.length) == (expected["damaged"], expected["length"]), name
+        is_damaged = record.error is not None or name in REAL_ILLEGAL_PLAYS
+        assert (is_damaged, record.match.rules.length) == (expected["damaged"], expected["length"]), name
+        if name in REAL_ILLEGAL_PLAYS:
+            (line, cause), (warning,) = REAL_ILLEGAL_PLAYS[name], record.warnings
+            assert (warning.line, cause in warning.message) == (line, True)
         if name in REAL_DAMAGE:
             line, cause, sound = REAL_DAMAGE[name]
             assert (record.error.line, cause in record.error.message) == (line, True), name
@@ -157,8 +217,9 @@ def test_one_real_match_in_two_formats(reference_data, names):
     assert moves(first) == moves(second)
 
 
-def test_the_damaged_game_is_offered_as_far_as_it_goes():
-    record = read(DAMAGE["wrong distance"][0])
+@pytest.mark.parametrize("name", ["no such checker", "slip that shows later"])
+def test_the_damaged_game_is_offered_as_far_as_it_goes(name):
+    record = read(DAMAGE[name][0])
     assert (len(record.match.games), moves(record.partial)[1]) == (1, moves(read(CLUB_TEXT).match)[1][:1])
     assert read(CLUB_TEXT).partial is None
 

@@ -4,7 +4,7 @@ import zlib
 
 import pytest
 from record_examples import CLUB_TEXT, RULES, continued, moves, random_match, read, results
-from xg_writer import archive, cube_record, game_header, header, match_records, play_record, xg_file
+from xg_writer import archive, cube_record, game_header, header, match_records, patched, play_record, xg_file
 
 from bgai import Bot
 from bgai.cli import main
@@ -88,6 +88,76 @@ def test_a_position_file(tmp_path):
     for name, cause in ((path, "not one position"), (tmp_path / "gone.xgp", "No such file")):
         with pytest.raises(InputError, match=cause):
             read_situation(str(name))
+
+
+@pytest.mark.parametrize(("doubles", "level", "best"), [(-1, 3, "Redouble, pass"), (-2, -100, None), (-1, -100, None)])
+def test_a_position_keeps_its_cube_verdict_unless_that_is_stale(doubles, level, best):
+    cube = patched(
+        patched(cube_record(NOW.replace(dice=None), equities=(0.9, 1.2, 1)), 16, "i", doubles), 92, "i", level
+    )
+    verdict = read_match(position_file(NOW, cube)).position_verdict
+    assert (verdict and verdict["best"]) == best
+
+
+@pytest.mark.parametrize(
+    ("rules", "written", "site", "length", "warning"),
+    [
+        (Rules(max_cube=16), 16, "BackgammonGalaxy", 0, "read as money play"),
+        (Rules(max_cube=16), 16, "Monaco", 16, None),
+        (Rules(7), 7, "BackgammonGalaxy", 7, None),
+        (Rules(4), 4, "BackgammonGalaxy", 4, None),
+        (Rules(2), 2, "BackgammonGalaxy", 2, "read as a match to 2"),
+        (Rules(max_cube=2), 2, "BackgammonGalaxy", 0, None),
+    ],
+    ids=["money", "elsewhere", "odd", "finished", "finished in one game", "past the length"],
+)
+def test_galaxy_writes_money_play_as_a_match_of_even_length(rules, written, site, length, warning):
+    match = Match(rules, ("Ann", "Bob"))
+    while not match.is_over and len(match.games) < 3:
+        match.open((3, 1))
+        match.play(match.situation.position.plays("31")[0])
+        match.concede(1, 2)
+    first, *rest = match_records(match)
+    record = read_match(
+        archive(b"".join([patched(patched(first, 92, "i", written), 283, "129p", site.encode()), *rest]))
+    )
+    assert (record.error, record.match.rules.length, results(record.match)) == (None, length, results(match))
+    assert [note.message.partition(":")[0] for note in record.warnings] == [warning] * bool(warning)
+    assert record.match.rules.max_cube == rules.max_cube
+
+
+@pytest.mark.parametrize("flagged", [False, True])
+def test_a_position_that_was_edited_in_mid_game_loses_no_play(flagged):
+    before = Match(Rules(7), ("Ann", "Bob"))
+    before.open((3, 1))
+    before.play(before.situation.position.plays("31")[0])
+    edited = before.situation.replace(cube=2, cube_owner=1) if flagged else NOW.replace(dice=None, score=(0, 0))
+    after = continued(edited.xgid, seed=1, actions=8)
+    _, _, cube, *rest = match_records(after)
+    record = read_match(archive(b"".join([*list(match_records(before))[:-1], patched(cube, 296, "?", flagged), *rest])))
+    assert (record.error, [note.line for note in record.warnings]) == (None, [5])
+    assert moves(record.match) == moves(before) + moves(after)
+
+
+def test_automatic_doubles_raise_the_cube_and_the_points():
+    match = Match(Rules(), ("Ann", "Bob"))
+    match.open((3, 1))
+    match.play(match.situation.position.plays("31")[0])
+    match.double()
+    match.take()
+    match.concede(0, 4)
+    first, game, *rest = match_records(match)
+    record = read_match(archive(b"".join([first, patched(game, 64, "i", 2), *rest])))
+    assert (record.error, record.warnings, results(record.match)) == (None, (), [(1, 16)])
+    assert (record.match.games[0].start.cube, record.match.games[0].situation.cube) == (4, 8)
+
+
+def test_an_illegal_play_stands_without_its_mark():
+    match = continued(NOW.replace(dice=None).xgid, seed=1, actions=7)
+    match.play_illegal(Position.start())
+    match.concede(0, 2)
+    records = [patched(each, 2480, "i", 0) for each in match_records(match)]
+    assert moves(read_match(archive(b"".join(records))).match) == moves(match)
 
 
 @pytest.mark.parametrize("command", ["analyze", "hint"])

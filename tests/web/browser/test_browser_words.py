@@ -133,7 +133,7 @@ def test_each_file_that_is_not_read_whole_is_named(new_player):
     player.visit("history")
     page.set_input_files("[type=file] >> nth=0", files(**{"<b>": "Meeting at 10:30:00"}))
     expect(page.locator(".toast.error")).to_contain_text("<b>.mat: line 1")
-    damaged = SHORT_MATCH.replace("13/9 13/10", "13/9 13/2")
+    damaged = SHORT_MATCH.replace("13/9 13/10", "13/9 14/11")
     page.set_input_files("[type=file] >> nth=0", files(good=TWO_GAMES, cut=damaged, note=OPENING_31))
     expect(page.get_by_label("1 of 3 files read whole")).to_contain_text("cut.mat: damaged, and read up to line 6")
     expect(page.locator(".outcomes .problem")).to_have_count(2)

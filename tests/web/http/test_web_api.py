@@ -197,10 +197,10 @@ def test_a_file_is_imported_once_and_a_damaged_one_as_far_as_it_goes(site):
     assert upload(SHORT_MATCH)["id"] == upload(SHORT_MATCH)["id"]
     assert read_match(site.http.get("matches/1/mat").content).match.names == ("<script>alert(1)</script>", "[bold]Zoë")
     assert "cannot roll" in site.http.post("matches/1/actions", json={"version": 0, "action": "roll"}).json()["error"]
-    damaged = upload(SHORT_MATCH + "\n Game 2\n A : 1    B : 0\n  1) 31: 8/2\n")
+    damaged = upload(SHORT_MATCH + "\n Game 2\n A : 1    B : 0\n  1) 31: 9/5\n")
     assert damaged["games"][0]["result"]["points"] == 1
     assert (damaged["notes"][0]["line"], damaged["notes"][0]["damaged"]) == (12, True)
-    assert upload(SHORT_MATCH.replace("8/5", "8/2"))["error"].startswith("line 5")
+    assert upload(SHORT_MATCH.replace("8/5", "9/6"))["error"].startswith("line 5")
 
 
 def test_a_drill_comes_back_later_each_time_it_is_answered_rightly(site):

@@ -9,10 +9,13 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
+from record_examples import random_match
 from web_helpers import OPENING_31, SHORT_MATCH, Site, client, serving, xgid
 
 from bgai.cli import main
 from bgai.files import data_folder
+from bgai.game import Rules
+from bgai.records import write_mat
 from bgai.web.http.server import listen
 from bgai.web.play import playing
 from bgai.web.storage.database import SCHEMA_VERSION
@@ -96,6 +99,49 @@ def test_opening_a_database_of_schema_1_changes_no_match_decision_or_drill(tmp_p
     with serving(tmp_path / "old", nets) as site:
         assert len(site.get("matches")["matches"]) == 3
     assert content() == before and before[0]
+
+
+CUT_SHORT = SHORT_MATCH[: SHORT_MATCH.index("  3)")]
+DAMAGED = SHORT_MATCH.replace("13/9 13/10", "13/9 14/11")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_fullest_copy_counts_in_any_order_of_import(site, order):
+    answers = [site.upload(text) for text in [DAMAGED, CUT_SHORT, SHORT_MATCH][::order]]
+    whole = answers[::order][-1]["id"]
+    assert [answer["new"] for answer in answers] == [True, order == 1, order == 1]
+    entries = site.get("matches")["matches"]
+    assert [entry["id"] for entry in entries if entry["same_as"] != whole] == [whole]
+    for entry in entries:
+        site.post(f"matches/{entry['id']}/games/1/review")
+    assert site.post("weaknesses", names=["[bold]Zoë"])["matches"] == 1
+    site.http.delete(f"matches/{whole}")
+    assert [entry["same_as"] for entry in site.get("matches")["matches"]] == ([None, 2] if order == 1 else [])
+
+
+def test_a_fuller_copy_keeps_the_names_and_the_date_that_the_history_has(site):
+    text = write_mat(random_match(Rules(7), seed=0, actions=100))
+    site.upload('; [EventDate "2024.05.11"]\n' + "\n".join(text.splitlines()[:-3]))
+    whole = site.upload(text.replace("Bob", "Cyd"))
+    assert (whole["new"], whole["names"], whole["date"]) == (True, ["Ann", "Bob"], "2024-05-11")
+
+
+def test_a_download_of_a_running_match_is_that_match(site):
+    state = site.step(site.step(site.start()))
+    text = site.http.get("matches/1/mat").text
+    site.step(state)
+    assert (site.upload(text)["id"], len(site.get("matches")["matches"])) == (1, 1)
+
+
+def test_a_released_database_that_holds_a_match_twice_counts_it_once(tmp_path, nets):
+    path = tmp_path / "old"
+    path.write_bytes(FIXTURE.read_bytes())
+    columns = "created, updated, summary, details"
+    cut = "json_remove(record, '$.games[0].actions[#-1]', '$.games[0].actions[#-1]')"
+    write_database(path, f"INSERT INTO matches ({columns}, record) SELECT {columns}, record FROM matches WHERE id = 3")
+    write_database(path, f"UPDATE matches SET record = {cut} WHERE id = 3")
+    with serving(path, nets) as site:
+        assert [entry["same_as"] for entry in site.get("matches")["matches"]] == [None, 4, None, None]
 
 
 def test_one_match_that_cannot_be_replayed_hides_no_other(tmp_path, nets):

@@ -7,7 +7,18 @@ from bgai.errors import InputError
 from bgai.game import Position, Situation
 from bgai.records.formats.mat.cells import CLOSING_WORDS, RowCell, read_entry, split_cells
 from bgai.records.formats.mat.layout import Layout, Row
-from bgai.records.formats.transcript import Claim, GameText, Note, RecordError, Transcript, cited
+from bgai.records.formats.transcript import (
+    SECOND_MATCH,
+    SET_BY_HAND,
+    Claim,
+    GameText,
+    Note,
+    RecordError,
+    Transcript,
+    cited,
+    may_be_galaxy_money,
+)
+from bgai.records.identity import folded_name
 
 _LONGEST_LINE = 500
 _MOST_TAGS = 100
@@ -82,6 +93,7 @@ class _MatReader:
         self.names: tuple[str, str] | None = None
         self.length: int | None = None
         self.mentioned_length: int | None = None
+        self.repeated_length: int | None = None  # its line, until the next score line
         self.has_rows = False
         self.has_game_line = False
 
@@ -103,6 +115,9 @@ class _MatReader:
             if draft.game.fault:
                 break
         self._settle_rules()
+        if may_be_galaxy_money(self._tag("site") or "", self.transcript) and len(drafts) == 1:
+            advice = 'read as a match, but Galaxy writes money play so too: for that, make it "0 point match"'
+            self.transcript.warnings.append(Note(1, advice))
         _drop_dummy_plays(self.transcript)
         return self.transcript
 
@@ -165,9 +180,13 @@ class _MatReader:
 
     def _read_position(self, draft: _Draft, checkers: str, cube: int, number: int) -> None:
         """XG's way to start from a position. Capitals are the left player's, and so is a cube with a minus."""
-        if draft.rows:
-            self.transcript.warnings.append(Note(number, "ignored a position that is set in mid-game"))
+        if draft.rows and draft.rows[-1].cells[-1].word in CLOSING_WORDS:
+            self.transcript.warnings.append(Note(number, "ignored a position that is set after the game's result"))
             return
+        if draft.rows:
+            self.transcript.warnings.append(Note(number, SET_BY_HAND))
+            draft = _Draft(GameText(number, draft.game.score), swapped=draft.swapped)
+            self.drafts.append(draft)
         try:
             position = Position.from_id(f"XGID={checkers}:0:0:1:00:0:0:0:0:10")
         except InputError as error:
@@ -185,9 +204,11 @@ class _MatReader:
     def _read_length(self, length: int, number: int) -> None:
         if not self.has_rows:
             self.length = length
-        elif self.drafts[-1].rows and self.length != 0:
+        elif self.drafts[-1].rows and (self.length or length):
             self._start_game(number)
-            raise RecordError(number, "a second match starts here; save each match in a file of its own")
+            raise RecordError(number, SECOND_MATCH)
+        elif self.drafts[-1].rows:
+            self.repeated_length = number  # some writers head every game of a session with it
 
     def _note_mention(self, line: str) -> None:
         if not self.has_rows and (found := _LENGTH_MENTION.search(line)):
@@ -201,6 +222,10 @@ class _MatReader:
         first, second = (name if name in tagged else _RATING.sub("", name) for name in names)
         if self.names is None or not self.has_rows:
             self.names = (first, second)
+        others = {folded_name(first), folded_name(second)} != set(map(folded_name, self.names))
+        if others and (self.repeated_length or score == (0, 0)):
+            raise RecordError(self.repeated_length or number, SECOND_MATCH)
+        self.repeated_length = None
         draft.swapped = first != second and (second, first) == self.names
         draft.game.line = number
         draft.game.score = (score[1], score[0]) if draft.swapped else score

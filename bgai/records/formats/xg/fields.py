@@ -21,19 +21,21 @@ MATCH = _layout(
     jacoby=(101, "u1"),
     beavers=(102, "u1"),
     date=(128, "<f8"),
+    short_site=(283, "(129,)u1"),
     version=(552, "<i4"),
     cube_limit=(612, "<i4"),
     texts=(622, "(5,129)<u2"),  # event, both names, place, round
 )
-GAME = _layout(score=(12, "(2,)<i4"), crawford=(20, "u1"), board=(21, _BOARD))
+GAME = _layout(score=(12, "(2,)<i4"), crawford=(20, "u1"), board=(21, _BOARD), automatic_doubles=(64, "<i4"))
 CUBE_TURN = _layout(
     player=(12, "<i4"),
-    doubles=(16, "<i4"),  # negative where no double was possible
+    doubles=(16, "<i4"),  # negative where no double was possible, and -1 too in a file of one position
     answers=(20, "(3,)<i4"),  # to the double, a beaver and a raccoon
     cube=(32, "<i4"),
     board=(36, _BOARD),
     level=(92, "<i4"),
     equities=(152, "(3,)<f4"),  # no double, double/take, double/pass
+    edited=(296, "u1"),
 )
 PLAY = _layout(
     board=(9, _BOARD),
@@ -47,6 +49,7 @@ PLAY = _layout(
     played=(2308, "u1"),
     error=(2312, "<f8"),
     illegal=(2480, "<i4"),
+    edited=(2528, "u1"),
 )
 GAME_END = _layout(winner=(24, "<i4"), points=(28, "<i4"))
 LAYOUTS = (MATCH, GAME, CUBE_TURN, PLAY, GAME_END)  # by kind
