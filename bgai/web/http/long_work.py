@@ -17,7 +17,7 @@ from bgai.engine.study.asking import running
 from bgai.errors import BgaiError
 from bgai.files import available_cores
 from bgai.game import Play
-from bgai.parallel.cancelling import until
+from bgai.parallel.cancelling import check_cancelled, until
 from bgai.web.http.guards import Gate
 from bgai.web.http.requests import DeepQuestion, Judged, RolloutWish
 from bgai.web.play import tutor
@@ -83,4 +83,6 @@ class Streamed(Response):
 
 def _lines(updates: Updates, gate: Gate) -> Iterator[str]:
     with gate.entered(), closing(updates):
-        yield from (json.dumps(answer, allow_nan=False) + "\n" for answer in updates)
+        for answer in updates:
+            yield json.dumps(answer, allow_nan=False) + "\n"
+            check_cancelled()
