@@ -5,7 +5,7 @@ from itertools import permutations
 
 import pytest
 from game_examples import act_at_random
-from record_examples import CLUB_TEXT, edited, one_game, random_match
+from record_examples import CLUB_TEXT, edited, one_game, played_out, random_match, read
 from xg_writer import archive, match_records
 
 from bgai.game import Match, Rules, Situation
@@ -129,6 +129,13 @@ def test_an_illegal_first_play_hides_neither_a_copy_nor_another_match():
     slip = edited("31: 8/5 6/5", "31: 8/4 6/5")
     stories = {"slip": slip, "repaired": CLUB_TEXT, "other": edited("64: 24/18 18/14", "63: 24/18 18/15", slip)}
     assert originals({name: story(text) for name, text in stories.items()}) == {"slip": "repaired"}
+
+
+def test_a_slip_that_looks_legal_and_shows_later_is_still_a_copy():
+    whole = write_mat(played_out(Rules(7), seed=1))
+    slip = re.sub(r"31: \S+ \S+", "31: 8/5 6/5", whole, count=1)
+    assert read(slip).error.line > 1 + slip[: slip.index("31:")].count("\n")
+    assert originals({"slip": story(slip), "whole": story(whole)}) == {"slip": "whole"}
 
 
 def test_names_follow_their_players_into_the_other_seats():

@@ -143,6 +143,17 @@ def test_each_file_that_is_not_read_whole_is_named(new_player):
     expect(page.locator(".sheet")).to_contain_text("13/7 8/7")
 
 
+def test_a_copy_that_was_cut_short_gives_way_to_the_whole_match(player):
+    page = player.page
+    player.visit("history")
+    cut = SHORT_MATCH[: SHORT_MATCH.index("  3)")]
+    page.set_input_files("[type=file] >> nth=0", files(cut=cut, whole=SHORT_MATCH, again=cut))
+    expect(page.get_by_label("3 of 3 files read whole")).to_contain_text("again.mat: this match was here already")
+    rows = page.locator(".matches tbody tr")
+    expect(rows).to_have_count(2)
+    expect(rows.filter(has_text="counted once")).to_contain_text("0–0")
+
+
 @chromium_only
 def test_a_dropped_folder_is_read(player, tmp_path):
     (folder := tmp_path / "season" / "spring").mkdir(parents=True)
