@@ -206,6 +206,32 @@ def test_save_writes_the_match_so_far_and_overwrites_nothing_else(play, tmp_path
     assert str(read_match(mine.read_bytes()).match.games[0].actions[1].play) == "8/5 6/5"
 
 
+def plays_in(path):
+    return [str(action.play) for action in read_match(path.read_bytes()).match.games[0].actions if action.play]
+
+
+@pytest.mark.parametrize("is_behind", [False, True], ids=["left", "killed"])
+def test_a_match_that_is_picked_up_goes_on_in_its_own_file(play, tmp_path, is_behind):
+    path = tmp_path / "match.mat"
+    play(f"--manual-dice --save {path}", "31", "8/5 6/5")
+    earlier = path.read_bytes()
+    play("--resume", "42")
+    if is_behind:
+        path.write_bytes(earlier)
+    play(f"--resume --save {path}" if is_behind else "--resume", "65", "24/13")
+    assert plays_in(path)[::2] == ["8/5 6/5", "24/13"]
+
+
+def test_a_match_that_is_picked_up_leaves_another_match_in_its_file_alone(play, tmp_path):
+    path, other = tmp_path / "match.mat", tmp_path / "other.mat"
+    play(f"--manual-dice --save {other}", "65", "24/13")
+    play(f"--manual-dice --save {path}", "31", "8/5 6/5")
+    other.replace(path)
+    assert "no longer this match's file" in play("--resume", "42")
+    assert "already exists" in play(f"--resume --save {path}", status=1)
+    assert plays_in(path) == ["24/13"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

@@ -87,6 +87,7 @@ def copies_of(init: PathLike | None, starts: PathLike | None) -> dict[str, bytes
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._unsaved: dict[str, bytes] = {}  # dated checkpoints, by the start of their names
 
     @property
     def has_run(self) -> bool:
@@ -167,14 +168,18 @@ class RunFolder:
     def save(
         self, settings: Settings, progress: RunProgress, arrays: dict[str, Any], checkpoint: bytes, *, dated: bool
     ) -> None:
-        """The state holds the weights too, so resuming never depends on two files agreeing."""
+        """The state holds the weights too, so resuming never depends on two files agreeing.
+
+        What a save that fails leaves unwritten, the next one makes good.
+        """
         if dated:
-            (self.path / HISTORY).mkdir(exist_ok=True)
-            stem = f"{progress.games:012}-games"
-            if not any((self.path / HISTORY).glob(f"{stem}-*")):
-                write_atomically(
-                    self.path / HISTORY / f"{stem}-{time.strftime('%Y%m%d-%H%M%S')}.safetensors", checkpoint
-                )
+            self._unsaved[f"{progress.games:012}-games"] = checkpoint
+        history = self.path / HISTORY
+        for stem, content in self._unsaved.items():
+            history.mkdir(exist_ok=True)
+            if not any(history.glob(f"{stem}-*")):
+                write_atomically(history / f"{stem}-{time.strftime('%Y%m%d-%H%M%S')}.safetensors", content)
+        self._unsaved.clear()
         header = {"settings": settings.values(), "progress": asdict(progress)}
         write_atomically(self.path / _STATE, tensor_bytes(arrays, STATE_FORMAT, STATE_VERSION, header))
         write_atomically(self.path / LATEST, checkpoint)

@@ -1,14 +1,19 @@
 """The course of a run, as every worker goes it: a round, then measuring and saving, until the budget is spent."""
 
 import math
-from contextlib import closing
+import sys
+from collections.abc import Callable
+from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import torch
 
+from bgai.errors import BgaiError
 from bgai.net import CheckpointError, Net
 from bgai.net.architecture import Architecture
+from bgai.text import plain_text
 from bgai.training.method import OURS, Callback, Method
 from bgai.training.run.divergence import blaming_high_rates, check_result, not_finite
 from bgai.training.run.folder import Briefing, RunFolder
@@ -21,6 +26,8 @@ from bgai.training.settings import STRIP, Settings
 from bgai.training.stages import stages_of, td_stage
 from bgai.training.trainer import Trainer
 from bgai.training.watch.monitor import Monitor
+
+_LAST_SAVE_TRIES = 30  # of about two seconds each
 
 
 def work(
@@ -123,4 +130,21 @@ def _save(briefing: Briefing, trainer: Trainer, tracker: Tracker, monitor: Monit
     if folder:
         monitor.note_save()
         checkpoint = trainer.learner.average.checkpoint(tracker.info() | briefing.origins())
-        folder.save(briefing.settings, briefing.progress, state, checkpoint, dated=dated)
+        save = partial(folder.save, briefing.settings, briefing.progress, state, checkpoint)
+        try:
+            save(dated=dated)
+        except PermissionError as error:  # as on Windows, while another program has the file open
+            is_last = tracker.finished or tracker.stopped
+            plan = "Close any program that has it open" if is_last else "Training goes on, and will save later"
+            with suppress(OSError):
+                print(plain_text(f"bgai: cannot save {error.filename}: {error.strerror}. {plan}."), file=sys.stderr)
+            if is_last:
+                _insist(partial(save, dated=True), folder)
+
+
+def _insist(save: Callable[[], None], folder: RunFolder) -> None:
+    """There is no later save. A dated checkpoint has a new name, so that at least the net is kept."""
+    for _ in range(_LAST_SAVE_TRIES):
+        with suppress(PermissionError):
+            return save()
+    raise BgaiError(f"the last save in {folder.path} failed: close what has its files open, and go on with --resume")
