@@ -13,7 +13,7 @@ from bgai.rules import BAR
 
 Key = TypeVar("Key")
 
-_FEWEST_TELLING_ROLLS = 8  # that hardly come twice by chance
+_FEWEST_TELLING_ROLLS = 4  # which two matches share by chance about once in 100,000
 _OPENING_ROLLS = 3  # by which a game is looked up
 _ANY_ROLL = "r"
 _ANSWERS = ("take", "drop", "beaver")
@@ -49,8 +49,9 @@ class Story(NamedTuple):
 
 def story_of(match: Match, date: str | None = None, damaged: bool = False) -> Story:
     """`damaged` says that the record cannot be true from some point in its last game."""
+    dice_tell = sum(bool(action.play) for game in match.games for action in game.actions) >= _FEWEST_TELLING_ROLLS
     games = [
-        _game_story(game, damaged and game is match.games[-1])
+        _game_story(game, damaged and game is match.games[-1], dice_tell)
         for game in match.games
         if game.result or any(action.kind != "roll" for action in game.actions)
     ]
@@ -67,7 +68,7 @@ def position_story(situation: Situation) -> Story:
     return Story(["", ""], situation.length, None, False, [game], [0])
 
 
-def _game_story(game: Game, damaged: bool) -> GameStory:
+def _game_story(game: Game, damaged: bool, dice_tell: bool) -> GameStory:
     start = game.start
     steps = [
         (action.kind, action.dice, action.play)
@@ -76,7 +77,7 @@ def _game_story(game: Game, damaged: bool) -> GameStory:
     ]
     # A slip in a record may look legal and show only turns later, so the dice alone speak for such a game.
     has_slip = damaged or any(kind == "illegal" for kind, _, _ in steps)
-    boards_hold = not has_slip or len(steps) < _FEWEST_TELLING_ROLLS
+    boards_hold = not (has_slip and dice_tell)
     words = [f"s{_mark(start.position)}" + ("" if start.cube_owner is None else str(start.cube))]
     for kind, dice, play in steps:
         if play and dice:
