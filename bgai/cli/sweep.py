@@ -1,5 +1,6 @@
 """`bgai sweep`."""
 
+import re
 import shlex
 from pathlib import Path
 from typing import Annotated, Any
@@ -26,7 +27,11 @@ app = typer.Typer()
 @app.command()
 def sweep(
     vary: Annotated[
-        list[str] | None, typer.Option(metavar="KEY=A,B", help="A setting and its values. May be repeated.")
+        list[str] | None,
+        typer.Option(
+            metavar="KEY=A,B",
+            help="A setting and its values, such as model.hidden=20,40 or model=builtin,mynets:Wide. May be repeated.",
+        ),
     ] = None,
     seeds: Annotated[int, typer.Option(min=1, metavar="N", help="Runs of each combination.")] = 3,
     out: Annotated[
@@ -75,7 +80,8 @@ def _varied(options: list[str]) -> dict[str, list[Any]]:
     varied: dict[str, list[Any]] = {}
     for option in options:
         name, _, listed = option.partition("=")
-        if not (texts := [text.strip() for text in listed.split(",") if text.strip()]):
+        # A comma inside brackets belongs to a list, as in model.sizes=[20,20],[40].
+        if not (texts := [text.strip() for text in re.split(r",(?![^\[]*\])", listed) if text.strip()]):
             raise InputError(f"--vary takes key=a,b, not {option!r}")
         for text in texts:
             [(key, value)] = [("model", text)] if name == "model" else parse_assignments([f"{name}={text}"]).items()

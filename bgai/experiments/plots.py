@@ -1,4 +1,4 @@
-"""Learning curves of groups of runs, each inside the 95% interval over its seeds."""
+"""Learning curves of groups of runs, with their seeds or the 95% interval over them."""
 
 import io
 from collections.abc import Sequence
@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 from bgai.errors import InputError
 from bgai.estimates import Estimate
-from bgai.experiments.runs import Curve, Run
+from bgai.experiments.groups import Group
+from bgai.experiments.runs import Curve
 from bgai.extras import needing
-from bgai.files import write_atomically
-from bgai.net.files.checkpoint import PathLike
+from bgai.text import plain_text
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _PR = "strength/pr"
@@ -26,25 +27,22 @@ _PANELS = {
     "vs_shipped/adjusted_points_per_game": "Points a game against the shipped net, less luck",
 }
 _AXES = {"games": "Games of self-play", "cpu": "CPU minutes"}
+_SEEDS_FOR_A_BAND = 6  # the interval over fewer is wider than the seeds lie apart, and hides the other groups
+_COLOURS, _MARKERS = 10, ".x+12"
 
 
-def plot_groups(groups: Sequence[tuple[str, Sequence[Run]]], path: PathLike | None, against: str) -> "Figure":
+def plot_groups(groups: Sequence[Group], against: str) -> "Figure":
     with needing("plot"):
         from matplotlib.figure import Figure
     if against not in _AXES:
         raise InputError(f"curves are drawn against {' or '.join(_AXES)}, not {against!r}")
     figure = Figure(figsize=(12, 4.2), layout="constrained")
     panels = dict(zip(_PANELS, figure.subplots(1, len(_PANELS)), strict=True))
-    for number, (label, runs) in enumerate(groups):
-        curves = list({run.seed: run.curves() for run in runs}.values())
-        for tag, axes in panels.items():
-            if found := [each[tag] for each in curves if tag in each]:
-                x, means, low, high = _band(found, against, in_ratios=tag == _PR)
-                axes.plot(x, means, ".-", color=f"C{number}", label=label.replace("$", r"\$"))
-                # A band over two seeds can be vast, and must not set the scale.
-                limits = axes.dataLim.frozen()
-                axes.fill_between(x, low, high, color=f"C{number}", alpha=0.18, linewidth=0)
-                axes.dataLim.set(limits)
+    curves = [list({run.seed: run.curves() for run in group.runs}.values()) for group in groups]
+    for tag, axes in panels.items():
+        for number, (group, seeds) in enumerate(zip(groups, curves, strict=True)):
+            if found := [each[tag] for each in seeds if tag in each]:
+                _draw(axes, found, against, number, group.label, in_ratios=tag == _PR)
     if not panels[_PR].lines:
         raise InputError("there are no curves to plot: these runs were not measured (eval_share = 0)")
     panels[_PR].set_yscale("log")
@@ -57,16 +55,32 @@ def plot_groups(groups: Sequence[tuple[str, Sequence[Run]]], path: PathLike | No
         axes.xaxis.set_major_formatter("{x:,.8g}")
         axes.grid(alpha=0.3, which="both")
     figure.legend(handles=panels[_PR].lines, loc="outside lower center", ncols=min(3, len(groups)), frameon=False)
-    if path:
-        _save(figure, Path(path).expanduser())
     return figure
+
+
+def _draw(axes: "Axes", seeds: list[Curve], against: str, number: int, label: str, *, in_ratios: bool) -> None:
+    from matplotlib.collections import LineCollection
+
+    colour, marker = f"C{number}", _MARKERS[number // _COLOURS % len(_MARKERS)]
+    x, means, low, high = _band(seeds, against, in_ratios=in_ratios)
+    axes.plot(x, means, marker=marker, color=colour, label=plain_text(label).replace("$", r"\$"))
+    if len(seeds) >= _SEEDS_FOR_A_BAND:
+        axes.fill_between(x, low, high, color=colour, alpha=0.18, linewidth=0)
+    else:
+        lines = [np.column_stack([_along(curve, against), curve.values]) for curve in seeds]
+        axes.add_collection(LineCollection(lines, colors=colour, alpha=0.35, linewidths=0.6, zorder=1))
+        axes.autoscale_view()
+
+
+def _along(curve: Curve, against: str) -> NDArray:
+    return curve.games if against == "games" else curve.cpu_minutes
 
 
 def _band(curves: list[Curve], against: str, *, in_ratios: bool) -> NDArray[np.float64]:
     """x, mean, low and high at the steps that all runs share, and at their ends, which a budget in minutes moves."""
     shared = reduce(np.intersect1d, [curve.games[:-1] for curve in curves])
     picks = [np.append(np.searchsorted(curve.games, shared), len(curve.games) - 1) for curve in curves]
-    xs = [(c.games if against == "games" else c.cpu_minutes)[pick] for c, pick in zip(curves, picks, strict=True)]
+    xs = [_along(curve, against)[pick] for curve, pick in zip(curves, picks, strict=True)]
     values = np.array([curve.values[pick] for curve, pick in zip(curves, picks, strict=True)])
     estimates = map(Estimate.of_mean, (np.log(values.clip(0.01)) if in_ratios else values).T)
     band = np.array([(each.mean, each.low, each.high) for each in estimates]).T
@@ -74,9 +88,13 @@ def _band(curves: list[Curve], against: str, *, in_ratios: bool) -> NDArray[np.f
     return np.vstack([np.mean(xs, axis=0), np.exp(band) if in_ratios else band])
 
 
-def _save(figure: "Figure", path: Path) -> None:
-    kind, content = path.suffix.removeprefix(".").lower(), io.BytesIO()
-    if kind not in ("png", "svg", "pdf", "jpg", "jpeg"):
+def picture_format(path: Path) -> str:
+    if path.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg", ".jpeg"):
         raise InputError(f"{path}: a plot's name must end in .png, .svg, .pdf or .jpg")
-    figure.savefig(content, format=kind, dpi=100)
-    write_atomically(path, content.getvalue())
+    return path.suffix[1:].lower()
+
+
+def picture_bytes(figure: "Figure", path: Path) -> bytes:
+    content = io.BytesIO()
+    figure.savefig(content, format=picture_format(path), dpi=100)
+    return content.getvalue()

@@ -1,7 +1,7 @@
 """What a run folder says of its run: the settings, the final strength and the curves."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,15 +9,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bgai.arena import NetAgent, duel, rate
+from bgai.arena import BotAgent, duel, rate
 from bgai.arena.decisions import shipped_decisions
 from bgai.errors import InputError
-from bgai.net import CheckpointError, load_net, read_info
+from bgai.net import BaseNet, CheckpointError, load_net, read_info
 from bgai.net.files.checkpoint import LATEST, PathLike
-from bgai.training.settings import FIELDS, in_use
+from bgai.net.user_code import ModelSource, short_name
+from bgai.training.run.folder import judge_digest
+from bgai.training.settings import FIELDS, FOR_CUSTOM, in_use
 
+BUILTIN = "builtin"  # bgai's own net, targets or loss, among the user's
+FINGERPRINTS = ("fingerprint", "method_fingerprint")  # of a user's module, and of his targets, loss and optimiser
+_UNRECORDED_JUDGE = "49d499ad3f09"  # the net that was shipped until runs began to record it
+_OLDER_DEFAULTS = {"eval_share": 0.05, "eval_games": 100}  # which only measure, and so part no seeds from newer ones
 _GAMES_IF_UNMEASURED = 100
 _CPU_CURVE = "speed/cpu_hours"
+
+
+def for_a_module(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Without the settings that only our own nets have."""
+    return {name: value for name, value in in_use({**values, **FOR_CUSTOM}).items() if name not in FOR_CUSTOM}
 
 
 @dataclass(frozen=True)
@@ -42,23 +53,45 @@ class Run:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """All that was asked of the run but its seed. A number format that a timing chose counts as `auto`."""
-        asked = in_use({name: each.default for name, each in FIELDS.items()} | self.info["settings"])
+        """All that was asked of the run but its seed. A number format that a timing chose counts as `auto`.
+
+        A user's module has none of the settings that are for our own nets.
+        """
+        asked = {name: each.default for name, each in FIELDS.items()} | self.info["settings"]
         asked |= dict.fromkeys(self.info.get("timed", ("precision", "actor")), "auto")
         del asked["seed"]
+        if "bgai" not in self.info:
+            asked |= {name: FIELDS[name].default for name, then in _OLDER_DEFAULTS.items() if asked[name] == then}
         digests = {"init": (self.info.get("parent") or {}).get("sha256"), "starts": self.info.get("starts_sha256")}
+        method = self.info.get("method", {})
         return (
-            asked
-            | self.info.get("method", {})
-            | {"model": self.info.get("model")}
+            (for_a_module(asked) if self.info.get("model") else asked)
+            | {"model": self.info.get("model") or BUILTIN}
+            | {name: self.info.get(name) for name in FINGERPRINTS}
+            | dict.fromkeys(("targets", "loss"), BUILTIN)
+            | {part: short_name(name) for part, name in method.items()}
             | {name: sha and sha[:8] for name, sha in digests.items()}
         )
 
-    def strength(self, games: int | None = None) -> tuple[float, float]:
+    @property
+    def is_measured(self) -> bool:
+        """Whether the run measured its last net, and by today's shipped net."""
+        last = self.info.get("strength")
+        same_judge = self.info.get("judge", _UNRECORDED_JUDGE) == judge_digest()
+        return bool(last and last["games"] == self.info["games"] and same_judge)
+
+    def net(self, models: Sequence[ModelSource]) -> BaseNet:
+        if not self.info.get("model"):
+            return load_net(self.folder)
+        from bgai.net.custom import load_either  # which imports torch
+
+        return load_either(self.folder, *models)
+
+    def strength(self, games: int | None, models: Sequence[ModelSource], tables: bool) -> tuple[float, float]:
         """PR, and points a game less luck against the shipped net: the run's own figures, or from `games` more."""
-        if not games and (last := self.info.get("strength")) and last["games"] == self.info["games"]:
-            return last["pr"]["mean"], last["points_per_game"]["mean"]
-        agent, shipped = NetAgent(load_net(self.folder)), NetAgent(load_net())
+        if self.is_measured and not games and not tables:
+            return self.info["strength"]["pr"]["mean"], self.info["strength"]["points_per_game"]["mean"]
+        agent, shipped = BotAgent(self.net(models), tables=tables), BotAgent(tables=tables)
         result = duel(agent, shipped, games or _GAMES_IF_UNMEASURED, self.seed, judge=shipped, workers=None)
         assert result.adjusted is not None
         return rate(agent, shipped_decisions()).pr, result.adjusted.points_per_game.mean

@@ -1,33 +1,35 @@
 """Training every combination of some settings with several seeds, one run to a core."""
 
 import itertools
+import json
 import math
 import os
 import re
 import traceback
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from bgai.errors import BgaiError, InputError
+from bgai.experiments.runs import BUILTIN, for_a_module
 from bgai.net import CheckpointError, read_info
-from bgai.net.files.checkpoint import PathLike
-from bgai.net.user_code import name_of
+from bgai.net.files.checkpoint import LATEST, PathLike
+from bgai.net.user_code import ModelSource, name_of, same_name, short_name
 from bgai.parallel.workers import WorkerError, Workers, worker_count
 from bgai.training.configs import DEFAULT_CONFIG, load_settings
-from bgai.training.method import Method
+from bgai.training.method import Method, method_and_settings
 from bgai.training.run.folder import RunFolder, copies_of
 from bgai.training.run.launch import train
 from bgai.training.run.signals import stop_requests
-from bgai.training.settings import Settings
+from bgai.training.settings import ARGUMENT, Settings
 from bgai.training.watch.bar import Bar
 
 MAX_RUNS = 1000
 _FAILURE = "failure.txt"
-_MAY_CHANGE = ("workers", "device", "checkpoint_seconds")  # when a sweep is run again
+_MAY_CHANGE = ("workers", "device", "checkpoint_seconds", "eval_share", "eval_games")  # when a sweep is run again
 
 
 @dataclass
@@ -52,6 +54,7 @@ class _Planned:
     folder: Path
     arguments: dict[str, Any]  # of `train`
     settings: Settings
+    method: Method
 
 
 def sweep(
@@ -68,17 +71,16 @@ def sweep(
 ) -> Sweep:
     """Train every combination of `vary` with `seeds` seeds, `workers` runs at a time (default: one a core).
 
-    Other keywords are settings for all the runs. `model` counts as a setting.
-    Called again, it goes on where it was.
+    Other keywords are settings for all the runs. `model`, `targets`, `loss` and `optimiser` count as settings,
+    and are as for `train`; "builtin" stands for bgai's own net, targets or loss. Called again, it goes on where it was.
     """
     config, count = os.fspath(config or DEFAULT_CONFIG), worker_count(workers)
     _check_request(vary, seeds, overrides)
     folder = Path(out or Path("runs", _safe("-".join(["sweep", Path(config).stem, *vary])))).expanduser()
     if RunFolder(folder).has_run:
         raise InputError(f"{folder} holds a single run: choose another --out")
-    plans = list(_plans(vary, seeds, folder, {"config": config, "init": init, "starts": starts}, overrides))
-    if len({plan.folder for plan in plans}) < len(plans):
-        raise InputError("--vary names the same value twice")
+    plans = _plans(vary, seeds, folder, {"config": config, "init": init, "starts": starts}, overrides)
+    _check_unedited(plans, folder)
     copies = copies_of(init, starts)
     for plan in plans:
         _check_same_run(plan, copies)
@@ -106,25 +108,83 @@ def _safe(name: str) -> str:
 
 def _plans(
     vary: Mapping[str, Sequence[Any]], seeds: int, out: Path, files: dict[str, Any], shared: dict[str, Any]
-) -> Iterator[_Planned]:
+) -> list[_Planned]:
     """Seed by seed, so that a sweep stopped half-way can already be compared."""
-    for number, values in itertools.product(range(seeds), itertools.product(*vary.values())):
-        overrides = shared | dict(zip(vary, values, strict=True)) | {"workers": 1}
-        model = overrides.pop("model", None)
-        load = partial(load_settings, files["config"], has_parent=bool(files["init"]), has_model=bool(model))
-        overrides["seed"] = load(overrides).seed + number
-        settings = load(overrides)
-        shown = settings.values() | {"model": _checked_name(model)}
-        label = _safe(",".join(f"{name}={shown[name]}" for name in sorted(vary)))
-        yield _Planned(out / label / f"seed-{settings.seed}", files | overrides | {"model": model}, settings)
+    combinations = [shared | dict(zip(vary, values, strict=True)) for values in itertools.product(*vary.values())]
+    if len({_own(asked.get("model")) is None for asked in combinations}) > 1:
+        fitted = list(map(_for_its_net, combinations))
+        combinations = [asked for number, asked in enumerate(fitted) if asked not in fitted[:number]]
+    plans = [
+        _plan(asked, [name for name in sorted(vary) if name in asked], number, out, files)
+        for number, asked in itertools.product(range(seeds), combinations)
+    ]
+    if len({plan.folder for plan in plans}) < len(plans):
+        raise InputError("--vary names the same value twice")
+    return plans
 
 
-def _checked_name(model: Any) -> str | None:
-    if not model:
-        return None
-    if not Method(model).is_shareable:
-        raise InputError("a sweep's processes cannot import this model: define it at the top of a file")
-    return name_of(model)
+def _own(code: Any) -> Any:
+    return None if code == BUILTIN else code or None
+
+
+def _for_its_net(asked: dict[str, Any]) -> dict[str, Any]:
+    """Where our net stands beside a user's, each leaves out the other's settings, and so is trained only once."""
+    if _own(asked["model"]):
+        return for_a_module(asked)
+    return {name: value for name, value in asked.items() if not name.startswith(ARGUMENT)}
+
+
+def _plan(asked: dict[str, Any], varied: list[str], number: int, out: Path, files: dict[str, Any]) -> _Planned:
+    code = {part: _own(asked.get(part)) for part in ("model", "targets", "loss")}
+    overrides = {name: value for name, value in asked.items() if name not in code}
+    overrides["workers"] = 1
+    method, values = method_and_settings(**code, **overrides)
+    if not method.is_shareable:
+        raise InputError("a sweep's processes cannot import your code: define it at the top of a file")
+    load = partial(load_settings, files["config"], has_parent=bool(files["init"]), has_model=bool(method.model))
+    seed = load(values).seed + number
+    settings = load(values | {"seed": seed})
+    if unused := [name for name in varied if name not in code and name not in settings.values()]:
+        raise InputError(f"{unused[0]} is a size of bgai's own nets: vary an argument of yours, such as model.hidden")
+
+    names = {part: name_of(own) for part, own in vars(method).items() if own}
+    spelled = settings.values() | dict.fromkeys(code, BUILTIN) | _short(names)
+    as_typed = settings.values() | dict.fromkeys(code) | names  # as earlier releases named the folder
+    folder, older = (out / _safe(",".join(f"{name}={each[name]}" for name in varied)) for each in (spelled, as_typed))
+    folder = older if older.is_dir() else folder
+    return _Planned(folder / f"seed-{seed}", files | overrides | code | {"seed": seed}, settings, method)
+
+
+def _check_unedited(plans: list[_Planned], out: Path) -> None:
+    """The user's code must work, and be as it was for all its runs in the folder, asked for this time or not."""
+
+    @cache
+    def fingerprint(model: ModelSource, arguments: str, encoding: str) -> str:
+        from bgai.net.custom import structure_of  # which imports torch
+
+        return structure_of(model, json.loads(arguments), encoding, pruner=False)[1]
+
+    for plan in (plan for plan in plans if plan.method.model):
+        fingerprint(plan.method.model, json.dumps(plan.settings.arguments), plan.settings.encoding)
+    methods = dict.fromkeys(plan.method for plan in plans)
+    for file, method in itertools.product(sorted(out.rglob(LATEST)), methods):
+        with suppress(CheckpointError):  # that run will fail by itself
+            info, edited = read_info(file), None
+            if method.model and info.get("fingerprint") and same_name(name_of(method.model), info["model"]):
+                then = Settings.of(info["settings"])
+                if fingerprint(method.model, json.dumps(then.arguments), then.encoding) != info["fingerprint"]:
+                    edited = name_of(method.model)
+            same_names = _short(method.names) == _short(info.get("method", {}))
+            if same_names and method.fingerprint != info.get("method_fingerprint"):
+                edited = " or ".join(method.names.values())
+            if edited:
+                raise InputError(
+                    f"{edited} has been edited since {file.parent} was trained: undo that, or choose another --out"
+                )
+
+
+def _short(names: Mapping[str, str]) -> dict[str, str]:
+    return {part: short_name(name) for part, name in names.items()}
 
 
 def _check_same_run(plan: _Planned, copies: dict[str, bytes]) -> None:
@@ -134,11 +194,17 @@ def _check_same_run(plan: _Planned, copies: dict[str, bytes]) -> None:
     with suppress(CheckpointError):  # that run will fail by itself
         settings, progress, _ = folder.read(header_only=True)
         wanted = {name: value for name, value in plan.settings.values().items() if value != "auto"}
-        wanted["model"] = _checked_name(plan.arguments["model"])
-        saved = settings.values() | {"model": progress.model or wanted["model"]}
-        changed = [name for name in wanted if wanted[name] != saved.get(name) and name not in _MAY_CHANGE]
+        saved = settings.values()
+        names = dict.fromkeys([*wanted, *(name for name in saved if name.startswith(ARGUMENT))])
+        changed = [name for name in names if wanted.get(name) != saved.get(name) and name not in _MAY_CHANGE]
+        if (plan.folder / LATEST).exists():  # before its first save, a run has used no code
+            code = progress.method | {"model": progress.model or BUILTIN}
+            for part, own in vars(plan.method).items():
+                if not same_name(name_of(own or BUILTIN), code.get(part, BUILTIN)):
+                    changed.insert(0, part)
+                    saved[part] = code.get(part, BUILTIN)
         if changed or folder.copies() != copies:
-            what = f"{changed[0]} = {saved.get(changed[0])}" if changed else "another --init or --starts"
+            what = f"{changed[0]} = {saved.get(changed[0], 'its default')}" if changed else "another --init or --starts"
             raise InputError(f"{plan.folder} was trained with {what}: ask for the same, or choose another --out")
 
 
@@ -160,8 +226,8 @@ def _train_one(_: object, plan: _Planned) -> bool:
     if RunFolder(plan.folder).has_run:
         summary = train(
             resume=plan.folder,
-            model=plan.arguments["model"],
             quiet=True,
+            **vars(plan.method),
             **{name: getattr(plan.settings, name) for name in _MAY_CHANGE},
         )
     else:

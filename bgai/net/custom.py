@@ -33,7 +33,7 @@ from bgai.net.files.checkpoint import (
 from bgai.net.inputs.encoding import Inputs, encode, input_names
 from bgai.net.model import PrunerModel, weights_of
 from bgai.net.network import BaseNet, load_net
-from bgai.net.user_code import ModelSource, blamed_on, imported, name_of
+from bgai.net.user_code import ModelSource, blamed_on, imported, name_of, same_name
 from bgai.rules import Boards
 
 __all__ = ["load_custom"]
@@ -171,7 +171,7 @@ class _Operations(TorchFunctionMode):
     def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         result = function(*args, **(kwargs or {}))
         if isinstance(result, Tensor):
-            numbers = [each for each in (*args, *(kwargs or {}).values()) if isinstance(each, float)]
+            numbers = [each for each in (*args, *(kwargs or {}).values()) if isinstance(each, int | float | str)]
             self.seen.append((function.__name__, list(result.shape), numbers))
         return result
 
@@ -256,11 +256,28 @@ def _check_same_module(model: CustomModel, header: dict[str, Any], file: Path) -
         )
 
 
-def load_either(path: PathLike | None, model: ModelSource | None) -> BaseNet:
-    """For commands that take several checkpoints, of which only some may be the user's own."""
+def load_either(path: PathLike | None, *models: ModelSource | None) -> BaseNet:
+    """For commands that take several checkpoints. One of the user's own takes, among `models`, the one that it names.
+
+    The others are tried next, since a module may have been renamed or moved.
+    """
+    given = [model for model in models if model]
     try:
         return load_net(path)
     except CustomNetError:
-        if path is None or model is None:
+        if path is None:
             raise
-        return load_custom(path, model)
+    wanted = str(
+        read_tensors(resolve_checkpoint(path), CUSTOM_FORMAT, CUSTOM_VERSION, header_only=True)[1].get("model")
+    )
+    named = [model for model in given if same_name(name_of(model), wanted)]
+    failures = []
+    for model in dict.fromkeys([*named, *given]):
+        try:
+            return load_custom(path, model)
+        except InputError as failure:
+            failures.append(failure)
+    if named:
+        raise failures[0]
+    tried = "".join(f" ({failure})" for failure in failures[:1])
+    raise CustomNetError(f"{path} needs --model for {wanted}, since bgai never runs code that a file names{tried}")

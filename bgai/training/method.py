@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from bgai.errors import InputError
-from bgai.net.user_code import ModelSource, name_of
+from bgai.net.user_code import ModelSource, fingerprint_of, name_of
 
 if TYPE_CHECKING:
     from torch import Tensor, nn, optim
@@ -36,6 +36,11 @@ class Method:
         """Of the parts besides the model, as text for people."""
         return {part: name_of(code) for part, code in self._replaced().items()}
 
+    @property
+    def fingerprint(self) -> str | None:
+        """Of the same parts. It changes when one of them is edited."""
+        return fingerprint_of(*self._replaced().values()) if self._replaced() else None
+
     def check_same(self, names: dict[str, str]) -> None:
         """A resumed run must be given the parts that it began with. They may have moved to another file."""
         for part in names | self.names:
@@ -57,3 +62,15 @@ class Method:
 
 
 OURS = Method()
+
+
+def method_and_settings(
+    model: ModelSource | None, targets: Any, loss: Any, optimiser: Any = None, **overrides: Any
+) -> tuple[Method, dict[str, Any]]:
+    """The keywords of `train`, parted into code and the settings that go with it."""
+    method = Method(model, targets, loss, None if isinstance(optimiser, str) else optimiser)
+    if optimiser:
+        overrides["optimiser"] = "custom" if method.optimiser else optimiser
+    if targets and overrides.setdefault("exact_share", 0):
+        raise InputError("your targets replace the exact ones: leave out exact_share")
+    return method, overrides

@@ -55,6 +55,10 @@ def test_a_sweep_that_is_told_to_stop_saves_its_runs(tmp_path, launch):
         ("--vary seed=1,2", "--seeds"),
         ("--vary games=1,2 --games 5", "both varied and set"),
         ("--vary width=4,8 --seeds 999999999", "1,000 runs"),
+        ("--vary model.hidden=2,4", "needs --model"),
+        ("--vary model=builtin,absent:Net", "No module named 'absent'"),
+        ("--vary model=mine:Net,mine.py:Net", "same value twice"),
+        ("--vary width=4,8 --model mine:Net", "width is a size of bgai's own nets"),
         ("--set workers=2", "one worker"),
     ],
 )

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from bgai.cli.common import JsonOption, LevelOption, MetOption, PliesOption, TablesOption, chosen_effort
-from bgai.cli.train.options import ModelOption
+from bgai.cli.train.options import ModelsOption
 from bgai.engine.effort import MAX_JUDGE_PLIES, MAX_PLIES
 from bgai.errors import InputError
 
@@ -64,7 +64,7 @@ class Plan:
         bool | None, typer.Option("--cube/--no-cube", help="Play with the doubling cube. Default: only in matches.")
     ] = None
     length: Annotated[int, typer.Option(min=0, max=25, help="Play matches to this many points; 0 is money.")] = 0
-    model: ModelOption = None
+    models: ModelsOption = None
     tables: TablesOption = False
     met: MetOption = None
     reroll_opening: Annotated[

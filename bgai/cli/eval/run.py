@@ -52,11 +52,11 @@ def _decisions(path: Path) -> Decisions:
 
 
 def _net(plan: Plan, path: Path | None) -> Evaluator:
-    if not plan.model:
+    if not plan.models:
         return load_net(path)
     from bgai.net.custom import load_either
 
-    return load_either(path, plan.model)
+    return load_either(path, *plan.models)
 
 
 def _agent(plan: Plan, path: Path | None) -> BotAgent:

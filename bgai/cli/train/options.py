@@ -14,6 +14,14 @@ DeviceOption = Annotated[str | None, typer.Option(help="cpu (default), cuda, cud
 ModelOption = Annotated[
     str | None, typer.Option(metavar="MODULE:NAME", help="A torch module of your own, such as mynets:Wide.")
 ]
+ModelsOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--model",
+        metavar="MODULE:NAME",
+        help="A torch module of your own. May be repeated: each checkpoint takes the one that it names.",
+    ),
+]
 StartsOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Start a share of the games from these positions, one ID a line.")
 ]

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,7 @@ class RunProgress:
     model: str | None = None  # as text for people: never imported
     fingerprint: str | None = None  # of that module's structure
     method: dict[str, str] = field(default_factory=dict)  # the names of any targets, loss and optimiser of the user's
+    method_fingerprint: str | None = None  # of their code when the run began
     measured: int = -1  # the games at the last measurement
     # The rest is the leader's alone.
     measuring_seconds: dict[str, float] = field(default_factory=dict)
@@ -74,6 +76,12 @@ class Briefing:
         """What a checkpoint records, beside the settings, of what its run was given."""
         starts = None if self.boards is None else hashlib.sha256(self.boards.tobytes()).hexdigest()
         return {"parent": self.parent and self.parent.record, "starts_sha256": starts}
+
+
+@cache
+def judge_digest() -> str:
+    """Of the shipped net, by which runs measure their strength."""
+    return hashlib.sha256(resolve_checkpoint(None).read_bytes()).hexdigest()[:12]
 
 
 def copies_of(init: PathLike | None, starts: PathLike | None) -> dict[str, bytes]:

@@ -16,7 +16,7 @@ from bgai.net.files.checkpoint import LATEST, CustomNetError, PathLike, read_che
 from bgai.net.user_code import ModelSource, name_of
 from bgai.parallel.workers import THREAD_LIMITS, WorkerError
 from bgai.training.configs import DEFAULT_CONFIG, load_settings, with_changes
-from bgai.training.method import Callback, Method
+from bgai.training.method import Callback, Method, method_and_settings
 from bgai.training.run.folder import Briefing, RunFolder, RunProgress, copies_of, fresh_path
 from bgai.training.run.size import (
     architecture_of,
@@ -54,11 +54,7 @@ def train(
         raise InputError(
             "--resume goes on with the run's own settings and folder: leave out --config, --out, --init and --starts"
         )
-    method = Method(model, targets, loss, None if isinstance(optimiser, str) else optimiser)
-    if optimiser:
-        overrides["optimiser"] = "custom" if method.optimiser else optimiser
-    if targets and overrides.setdefault("exact_share", 0):
-        raise InputError("your targets replace the exact ones: leave out exact_share")
+    method, overrides = method_and_settings(model, targets, loss, optimiser, **overrides)
     if _torchrun_rank() is None and not method.is_shareable and overrides.setdefault("workers", 1) != 1:
         raise InputError("other processes cannot import your code: define it at the top of a file, or use workers=1")
     if _torchrun_rank():
@@ -173,6 +169,7 @@ def _lead(
     progress.model = name_of(method.model) if method.model else None
     progress.fingerprint = fingerprint
     progress.method = method.names
+    progress.method_fingerprint = progress.method_fingerprint or method.fingerprint
     for name in THREAD_LIMITS:
         os.environ.setdefault(name, "1")
 

@@ -9,7 +9,7 @@ import torch
 
 from bgai.net import Net
 from bgai.training.method import Method
-from bgai.training.run.folder import RunProgress
+from bgai.training.run.folder import RunProgress, judge_digest
 from bgai.training.run.team import Team
 from bgai.training.schedule import Moment, moment_at
 from bgai.training.settings import Settings
@@ -117,6 +117,8 @@ class Tracker:
             "model": progress.model,
             "fingerprint": progress.fingerprint,
             "method": progress.method,
+            "method_fingerprint": progress.method_fingerprint,
+            "judge": judge_digest(),
             "bgai": version("bgai"),
             "timed": progress.timed,
             "finished": self.finished,
