@@ -6,8 +6,8 @@ from itertools import takewhile
 _EARLY = (0, 25, 50, 100, 200, 300, 400, 600, 800, 1000, 1500, 2000, 3000, 4000, 5000, 6000, 8000)
 _EARLY_DUELS = (0, 1000, 3000, 6000, 10_000)
 _LAST_DUEL = 1000  # games: a win rate near 90% then has a standard error of 0.01
-_DUEL_GAMES = {"random": (100, 100), "greedy": (200, 800)}  # the least and the most before that
-_TRAINED_PER_DUEL_GAME = 60
+_DUEL_GAMES = {"random": (100, 100), "greedy": (200, 640)}  # the least and the most before that
+_TRAINED_PER_DUEL_GAME = 80
 
 
 def _rungs() -> Iterator[int]:

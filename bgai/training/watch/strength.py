@@ -25,7 +25,7 @@ _PLAYED_BY = {"earlier": 0, "greedy": 1, "random": 2, "shipped": 3}  # ranks; th
 _COSTLY_SECONDS = 0.02  # a game of each costly duel, roughly
 _LEAST_COSTLY, _MOST_COSTLY = 12, 2000
 _FIRST_EARLIER = 10_000  # games: before that, the other curves show the gain more cheaply
-_LAST_SHARE = 0.01  # of the run's time, for its last costly duels
+_LAST_SHARE = 0.007  # of the run's time, for its last costly duels
 
 
 @dataclass(frozen=True)
