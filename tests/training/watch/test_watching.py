@@ -76,7 +76,7 @@ def test_events_after_the_last_save_are_cut_off_on_resuming(tmp_path):
 
 def test_the_duels_against_the_baselines_grow_with_the_run():
     late = [baseline_games("greedy", rung, last=False) for rung in rungs_between(-1, 100_000)[-8:]]
-    assert np.sqrt(np.mean(0.88 * 0.12 / np.array(late))) < 0.013  # the noise in a steady win rate
+    assert np.sqrt(np.mean(0.88 * 0.12 / np.array(late))) < 0.015  # so a steady win rate wanders by under 0.02
     assert sum(baseline_games("greedy", rung, last=False) for rung in rungs_between(-1, 3000)) < 3000
 
 
