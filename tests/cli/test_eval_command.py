@@ -171,7 +171,7 @@ def test_each_saved_match_gets_a_file(evaluate, options):
         ("--starts taken.mat --length 3", "money games"),
         ("--save new.mat", "one opponent"),
         ("--vs greedy --save taken.mat", "already exists"),
-        ("--vs greedy --save absent/new.mat", "not a folder"),
+        ("--vs greedy --save absent/new.mat", "there is no folder"),
         ("--vs greedy --save new.mat --games 5000", "at most"),
     ],
 )

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from bgai.cli.common import JsonOption, LevelOption, MetOption, PliesOption, TablesOption, chosen_effort
+from bgai.cli.destinations import ForceOption
 from bgai.cli.train.options import ModelsOption
 from bgai.engine.effort import MAX_JUDGE_PLIES, MAX_PLIES
 from bgai.errors import InputError
@@ -106,6 +107,7 @@ class Plan:
     save: Annotated[
         Path | None, typer.Option(metavar="FILE.mat", help="Save the games; matches get one numbered file each.")
     ] = None
+    force: ForceOption = False
     workers: Annotated[
         int | None, typer.Option(min=1, max=256, help="Processes. Default: one a core, if the duel is long enough.")
     ] = None
@@ -173,10 +175,22 @@ class Plan:
         # Luck is priced for good play on both sides, so against a baseline it costs much and explains little.
         return (bool(self._judge_option) or opponent not in BASELINES) if self.luck is None else self.luck
 
-    def saved_paths(self, save: Path) -> list[Path]:
+    @property
+    def inputs(self) -> list[Path | str | None]:
+        from bgai.net.user_code import source_file
+
+        rivals = [name for name in self.opponents if name not in NAMED_OPPONENTS]
+        modules = map(source_file, self.models or [])
+        return [*self.checkpoints, *rivals, *modules, self.judge, self.decisions, self.starts, self.met]
+
+    @property
+    def saved_paths(self) -> list[Path]:
+        if not self.save:
+            return []
         if not self.length:
-            return [save]
-        return [save.with_stem(f"{save.stem}-{number:0{len(str(self.count))}}") for number in range(1, self.count + 1)]
+            return [self.save]
+        digits = len(str(self.count))
+        return [self.save.with_stem(f"{self.save.stem}-{number:0{digits}}") for number in range(1, self.count + 1)]
 
     @property
     def _judge_option(self) -> str | None:
@@ -204,7 +218,3 @@ class Plan:
             raise InputError(f"--save keeps at most {MAX_SAVED:,} {self.unit}: lower --games")
         if save.is_dir():
             raise InputError(f"--save {save} is a folder: name a file, such as {save / 'games.mat'}")
-        if not save.parent.is_dir() or not os.access(save.parent, os.W_OK):
-            raise InputError(f"--save {save}: {save.parent} is not a folder that can be written to")
-        if taken := next((path for path in self.saved_paths(save) if path.exists()), None):
-            raise InputError(f"{taken} already exists: give --save another name")

@@ -16,19 +16,20 @@ from bgai.arena.opponents.gnubg import Gnubg
 from bgai.arena.opponents.sage import Sage
 from bgai.arena.results import DuelResult, MatchesResult
 from bgai.cli.common import console, print_json
+from bgai.cli.destinations import MATCH, Destination, Destinations
 from bgai.cli.eval import report
 from bgai.cli.eval.plan import Plan
 from bgai.cli.eval.report import Findings, Opponent
 from bgai.engine.bot import Bot
 from bgai.engine.effort import Effort
 from bgai.errors import InputError
-from bgai.files import write_atomically
 from bgai.net import list_checkpoints, load_net, total_trained
 from bgai.net.evaluator import Evaluator
 
 
 def run(plan: Plan) -> None:
-    with ExitStack() as stack:
+    with Destinations(plan.inputs, plan.force) as destinations, ExitStack() as stack:
+        files = [destinations.claim("--save", path, MATCH) for path in plan.saved_paths]
         opponents = [_opponent(plan, name, stack) for name in plan.opponents]
         decisions = _decisions(plan.decisions) if plan.decisions else None
         judge = _judge(plan) if any(map(plan.adjusts, plan.opponents)) else None
@@ -39,12 +40,12 @@ def run(plan: Plan) -> None:
             _evaluate_run(plan, opponents, decisions, judge)
             return
         findings = _evaluate(plan, plan.checkpoint, opponents, decisions, judge)
-    if plan.as_json:
-        print_json(report.as_dict(plan, findings))
-    else:
-        console().print(report.in_full(plan, findings), soft_wrap=True)
-    if plan.save:
-        _save(plan, plan.save, findings)
+        if plan.as_json:
+            print_json(report.as_dict(plan, findings))
+        else:
+            console().print(report.in_full(plan, findings), soft_wrap=True)
+        if files:
+            _save(files, findings)
 
 
 def _decisions(path: Path) -> Decisions:
@@ -181,7 +182,7 @@ def _curve_name(plan: Plan, opponent: Opponent) -> str:
     return "_".join(filter(None, parts))
 
 
-def _save(plan: Plan, save: Path, findings: Findings) -> None:
+def _save(files: list[Destination], findings: Findings) -> None:
     from bgai.records import write_mat
 
     [(opponent, result)] = findings.duels
@@ -189,12 +190,12 @@ def _save(plan: Plan, save: Path, findings: Findings) -> None:
     if names[0] == names[1]:
         names = [f"{names[0]}-{seat}" for seat in "AB"]
     records = result.records if isinstance(result, MatchesResult) else [result.record]
-    paths = plan.saved_paths(save)[: len(records)]
-    for path, record in zip(paths, records, strict=True):
+    files = files[: len(records)]
+    for file, record in zip(files, records, strict=True):
         assert record is not None
         record.names = (names[0], names[1])
-        write_atomically(path, write_mat(record).encode())
-    console(stderr=True).print(report.saved(paths), soft_wrap=True)
+        file.write(write_mat(record).encode())
+    console(stderr=True).print(report.saved([file.path for file in files]), soft_wrap=True)
 
 
 def _short(name: str) -> str:
