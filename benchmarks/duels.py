@@ -24,7 +24,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
 
-    net, seed = BotAgent(options.checkpoint, options.plies), options.seed
+    net, seed = BotAgent(options.checkpoint, options.plies, tables=True), options.seed
     print(f"A net of {total_trained(net.bot.info):,} games, at {options.plies}-ply; ± is the 95% interval.\n")
     print("| Duel | Played | Won | Points a game | Less luck | Variance saved | CPU ms each |")
     print("|---|---|---|---|---|---|---|")

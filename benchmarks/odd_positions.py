@@ -78,7 +78,7 @@ def main() -> None:
     parser.add_argument("--workers", type=int)
     options = parser.parse_args()
 
-    agent = BotAgent(options.checkpoint, options.plies)
+    agent = BotAgent(options.checkpoint, options.plies, tables=True)
     print(f"Cubeless points a game against gnubg, both at {options.plies}-ply, ± one standard error")
     print("\n| Kind | Games | Raw | Less luck |\n|---|---|---|---|")
     with Gnubg(options.plies) as gnubg:

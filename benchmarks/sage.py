@@ -75,7 +75,7 @@ def main() -> None:
     pairs = range(sum(len(batch["won"]) for batch in batches), (options.games + 1) // 2)
     if pairs:
         effort = Effort.level(options.level) if options.level else options.plies
-        agents = BotAgent(options.checkpoint, effort), Sage(options.plies)
+        agents = BotAgent(options.checkpoint, effort, tables=True), Sage(options.plies)
         duel_with_cube(BotAgent(agents[0].bot), agents[1], 2)  # both load what they need before the clock runs
         size = pairs_per_batch(agents, 64)
         for first in range(0, len(pairs), size):

@@ -72,7 +72,7 @@ def rank(
     if not paths:
         raise InputError("name a run folder or some checkpoints to rank")
     shipped, play = BotAgent(), duel_with_cube if cube else duel
-    options.setdefault("judge", shipped)
+    options.setdefault("judge", BotAgent(shipped.bot, tables=True))
     agents = {file: agent_of(file) for file in checkpoints_of(paths)}  # all now: a run in training may replace one
     ranked = []
     for file, agent in agents.items():

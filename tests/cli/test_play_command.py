@@ -184,7 +184,7 @@ def test_a_match_kept_in_format_1_still_opens_and_a_newer_or_damaged_one_is_refu
     out = play("--resume", "id")
     assert "bgai's dice" in out and situations(out)[0].position.id == "sGfwATDgc/ABMA"
     saved = json.loads(kept.read_text())
-    kept.write_text(json.dumps(saved | {"version": 2}))
+    kept.write_text(json.dumps(saved | {"version": 3}))
     assert "upgrade bgai" in play("--resume", status=1)
     for damaged in json.dumps(saved)[:99], json.dumps(saved | {"seed": "x"}):
         kept.write_text(damaged)

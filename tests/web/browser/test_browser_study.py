@@ -33,6 +33,11 @@ def test_a_pasted_id_is_analysed_linked_and_copied(new_player):
     assert player.copied("GNUbg ID") == gnubg_id
     player.visit(f"analyse/{gnubg_id.split(':')[0]}")  # a Position ID, with its slash
     expect(page.locator(".verdict")).to_have_text("No double, take")
+    expect(page.locator(".source")).to_have_count(0)
+    for dice in ("00", "21"):
+        player.visit(f"analyse/XGID=--A---B-------------c-----:0:0:1:{dice}:0:0:0:0:10")
+        expect(page.locator(".options.plays")).to_have_count(int(dice != "00"))
+        expect(page.locator(".source")).to_have_text("From the bearoff tables, not the net.")
 
 
 def test_setting_up_by_hand_and_playing_on(new_player):

@@ -81,10 +81,21 @@ function cubeTable(advice, { name }) {
   ];
 }
 
+const SOURCES = {
+  table: "From the bearoff tables, not the net.",
+  "race model": "The winning chances are the race model's, not the net's.",
+  certain: "No dice can change who wins.",
+};
+
+function sourceLine({ cube, options }) {
+  const source = cube?.source ?? options[0]?.source;
+  return source && html("p", { class: "muted small source" }, SOURCES[source]);
+}
+
 /** `name` is that of the player who must decide, and `choose` is called with a play when its row is picked. */
 export function optionsTable(advice, { name, choose }) {
-  if (advice.cube) return cubeTable(advice, { name });
-  return advice.options.length > 0 && playsTable(advice, { choose, name });
+  if (advice.cube) return [...cubeTable(advice, { name }), sourceLine(advice)];
+  return advice.options.length > 0 && [...playsTable(advice, { choose, name }), sourceLine(advice)];
 }
 
 export const reasonsList = ({ reasons }) =>
