@@ -47,7 +47,7 @@ def main() -> None:
 
 
 def points(estimate) -> str:
-    return f"{estimate.mean:+.3f} ± {estimate.high - estimate.mean:.3f}"
+    return f"{estimate.mean:+.3f} ± {(estimate.high - estimate.low) / 2:.3f}"
 
 
 def share(estimate) -> str:

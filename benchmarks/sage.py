@@ -50,9 +50,9 @@ def report(batches: list[dict], matches: bool) -> None:
     won, lead = (np.concatenate([batch[key] for batch in batches]) for key in ("won", "lead"))
     seconds = np.sum([batch["seconds"] for batch in batches], axis=0) / won.size
     if matches:
-        results = share(Estimate.of_rate(won > 0)), share(Estimate.of_mean(0.5 + lead))
+        results = share(Estimate.of_rate(won > 0)), share(Estimate.of_skewed(0.5 + lead))
     else:
-        results = points(Estimate.of_mean(won)), points(Estimate.of_mean(lead))
+        results = points(Estimate.of_skewed(won)), points(Estimate.of_skewed(lead))
     print("| Played | Raw | Less luck | CPU s each: bgai | Open Sage |\n|---|---|---|---|---|")
     print("|", " | ".join([f"{won.size:,}", *results, *(f"{each:.3f}" for each in seconds)]), "|")
 

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 MIN_SAMPLES = 100  # before this many, the sequential test does not trust the estimated variance
 _Z = 1.959964  # 95% of a normal distribution lies within this many standard deviations
@@ -36,8 +36,12 @@ class Estimate:
     @classmethod
     def of_mean(cls, samples: ArrayLike) -> "Estimate":
         """Each row is one sample: a run, or the mean of the two games that share a dice sequence."""
-        rows = np.asarray(samples, np.float64)
-        return Tally.of(rows.reshape(len(rows), -1).mean(axis=1)).estimate
+        return Tally.of(_row_means(samples)).estimate
+
+    @classmethod
+    def of_skewed(cls, samples: ArrayLike) -> "Estimate":
+        """`of_mean` for the results of games, which may have one long tail."""
+        return cls.of_mean(samples).stretched(samples)
 
     @classmethod
     def of_rate(cls, samples: ArrayLike) -> "Estimate":
@@ -62,6 +66,23 @@ class Estimate:
         if len(first) == len(second) and 0 < error < math.inf:
             freedom = int(freedom * error**4 / (a.error**4 + b.error**4) + 1e-9)
         return a.minus(b, freedom)
+
+    def stretched(self, samples: ArrayLike) -> "Estimate":
+        """With an interval that allows for a few of its samples making most of the variance.
+
+        The variance then has fewer degrees of freedom (Satterthwaite's, from the kurtosis). And samples that hold too
+        little of a long tail are off in their mean and too small in their error at once, so the interval reaches
+        further that way. Johnson's term for this is doubled, because such samples understate their skewness too.
+        """
+        radius = self.high - self.mean
+        if not 0 < radius < math.inf:
+            return self
+        deviations = _row_means(samples) - self.mean
+        shares, count = deviations / np.linalg.norm(deviations), len(deviations)
+        freedom = 2 / max(float(np.sum(shares**4)) - 1 / count, 2 / (count - 1))
+        lean = float(np.sum(shares**3)) * (2 * (radius / self.error) ** 2 + 1) / 3 * self.error
+        radius *= _student(round(freedom)) / _student(count - 1)
+        return Estimate(self.mean, self.error, self.mean - radius + min(lean, 0), self.mean + radius + max(lean, 0))
 
     def minus(self, other: "Estimate", freedom: float = math.inf) -> "Estimate":
         """The difference from an independent estimate."""
@@ -132,6 +153,11 @@ def finite(number: float) -> float | None:
 def as_json(record: Any) -> dict[str, Any]:
     """An estimate, or a dataclass that holds some, as plain values, with None for the infinities that JSON lacks."""
     return asdict(record, dict_factory=lambda items: {k: None if v in (math.inf, -math.inf) else v for k, v in items})
+
+
+def _row_means(samples: ArrayLike) -> NDArray[np.float64]:
+    rows = np.asarray(samples, np.float64)
+    return rows.reshape(len(rows), -1).mean(axis=1)
 
 
 def _student(freedom: float) -> float:

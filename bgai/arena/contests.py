@@ -22,6 +22,10 @@ from bgai.game.state import Act, Flags, Numbers, State, next_games, step
 from bgai.net.outcomes import MONEY
 from bgai.rules import Boards, distinct
 
+# Players who disagree about a position redouble each other turn after turn. Left to run, one game in a thousand then
+# makes much of the mean, and no duel that has missed it can give a true interval.
+MAX_CUBE = 16
+
 
 @dataclass(frozen=True)
 class Contest:
@@ -32,6 +36,7 @@ class Contest:
     starts: Boards | None
     keep: bool
     plain: bool = False  # cubeless money between agents, who take turns to start
+    max_cube: int = MAX_CUBE  # for money: nobody is asked to double it
 
 
 class Scorecard(NamedTuple):
@@ -112,7 +117,10 @@ class _Batch:
         if opening.any():
             rolls[opening] = self._dice.opening(streams[opening])
         before = self._state
-        doubles = self._answers("doubles", before.may_double, otherwise=False)
+        may_double = before.may_double
+        if not self._contest.rules.length:
+            may_double = may_double & (before.cube < self._contest.max_cube)
+        doubles = self._answers("doubles", may_double, otherwise=False)
         self._state = step(before, np.where(doubles, Act.DOUBLE, Act.ROLL), dice=rolls)
         if doubles.any():
             takes = self._answers("takes", doubles, otherwise=True)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from bgai.arena.agents import Agent, CubePlayer, Judge, Progress
 from bgai.arena.bot_agent import BotAgent
-from bgai.arena.contests import Contest, as_session, cubeful_values, cubeless_values
+from bgai.arena.contests import MAX_CUBE, Contest, as_session, cubeful_values, cubeless_values
 from bgai.arena.games import checked_starts
 from bgai.arena.results import Adjusted, DuelResult, MatchesResult, RawResult
 from bgai.arena.schedule import pairs_per_batch, play_pairs
@@ -15,6 +15,7 @@ from bgai.engine.effort import MAX_JUDGE_PLIES
 from bgai.errors import InputError
 from bgai.estimates import Estimate
 from bgai.game import Rules
+from bgai.game.situation import CUBE_VALUES
 from bgai.rules import Boards
 
 
@@ -52,6 +53,7 @@ def duel_with_cube(
     seed: int = 0,
     judge: BotAgent | None = None,
     *,
+    max_cube: int = MAX_CUBE,
     judge_plies: int = 0,
     reroll_opening: bool = False,
     starts: Boards | None = None,
@@ -60,9 +62,12 @@ def duel_with_cube(
     keep: bool = False,
     progress: Progress | None = None,
 ) -> DuelResult:
-    """Like `duel`, but for money with the cube, without the Jacoby rule or beavers."""
+    """Like `duel`, but for money with a cube that stops at `max_cube`, without the Jacoby rule or beavers."""
+    if max_cube not in CUBE_VALUES:
+        raise InputError(f"max_cube must be a value of the cube, such as 16 or 64, not {max_cube!r}")
     values = _priced_by(cubeful_values, judge and judge.bot, judge_plies)
-    contest = Contest((a, b), Rules(reroll_opening=reroll_opening), values, seed, _checked(starts), keep)
+    rules = Rules(reroll_opening=reroll_opening)
+    contest = Contest((a, b), rules, values, seed, _checked(starts), keep, max_cube=max_cube)
     return _for_money(contest, games, pairs_per_batch((a, b), 64, judge_plies), workers, until_clear, progress)
 
 
@@ -89,7 +94,7 @@ def play_matches(
     contest = Contest((a, b), Rules(length, cube, reroll_opening=reroll_opening), values, seed, None, keep)
     size = pairs_per_batch((a, b), 128 // (length + 1), judge_plies)
     played, verdict = play_pairs(contest, matches, size, workers, until_clear, progress)
-    won, adjusted = played.won, None if judge is None else Estimate.of_mean(0.5 + played.lead)
+    won, adjusted = played.won, None if judge is None else Estimate.of_skewed(0.5 + played.lead)
     return MatchesResult(
         length, won.size, int(played.games.sum()), Estimate.of_rate(won > 0), adjusted, verdict, played.matches
     )
@@ -113,7 +118,7 @@ def _for_money(
     played, verdict = play_pairs(contest, games, size, workers, until_clear, progress)
     adjusted = None
     if contest.roll_values:
-        win_rate = Estimate.of_mean((played.won > 0) - played.winning_luck) if contest.plain else None
-        adjusted = Adjusted(Estimate.of_mean(played.lead), win_rate)
+        win_rate = Estimate.of_skewed((played.won > 0) - played.winning_luck) if contest.plain else None
+        adjusted = Adjusted(Estimate.of_skewed(played.lead), win_rate)
     record = as_session(contest.rules, played.matches) if contest.keep else None
     return DuelResult(played.won.size, RawResult.of(played.levels, played.won), adjusted, verdict, record)

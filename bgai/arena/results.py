@@ -30,7 +30,7 @@ class RawResult:
         """`levels` are ±1, 2 or 3, and `points` are those times the cube."""
         win, gammon, backgammon = (Estimate.of_rate(levels >= level) for level in (1, 2, 3))
         losses = [Estimate.of_rate(levels <= -level) for level in (1, 2, 3)]
-        return cls(win, gammon, backgammon, losses[0], losses[1], losses[2], Estimate.of_mean(points))
+        return cls(win, gammon, backgammon, losses[0], losses[1], losses[2], Estimate.of_skewed(points))
 
 
 @dataclass(frozen=True)

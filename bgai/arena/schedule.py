@@ -11,7 +11,7 @@ from bgai.arena.contests import Contest, Scorecard, play
 from bgai.arena.results import Verdict
 from bgai.engine.effort import Effort
 from bgai.errors import InputError
-from bgai.estimates import Tally
+from bgai.estimates import Estimate, Tally
 from bgai.parallel.workers import Workers
 
 _MAX_CONTESTS = 10_000_000
@@ -36,13 +36,21 @@ def play_pairs(
             if progress:
                 progress(batch.lead.size)
             alike = tally.count >= _ALIKE_AFTER and tally.mean == tally.variance == 0
-            if until_clear and (alike or tally.clear_sign(tuned_for=_TUNED_FOR)):
+            if until_clear and (alike or _is_clear(tally, batches)):
                 break
-    if not until_clear:
-        return Scorecard.joined(batches), None
+    return Scorecard.joined(batches), _verdict(tally, batches) if until_clear else None
+
+
+def _is_clear(tally: Tally, batches: list[Scorecard]) -> bool:
+    """The tally is asked first, since a verdict reads all the games again."""
+    return tally.clear_sign(tuned_for=_TUNED_FOR) != 0 and _verdict(tally, batches).stronger is not None
+
+
+def _verdict(tally: Tally, batches: list[Scorecard]) -> Verdict:
     radius = tally.radius(tuned_for=_TUNED_FOR)
-    stronger = {1: 0, -1: 1, 0: None}[tally.clear_sign(tuned_for=_TUNED_FOR)]
-    return Scorecard.joined(batches), Verdict(stronger, tally.mean - radius, tally.mean + radius)
+    even = Estimate(tally.mean, tally.standard_error, tally.mean - radius, tally.mean + radius)
+    lead = even.stretched(Scorecard.joined(batches).lead)
+    return Verdict(0 if lead.low > 0 else 1 if lead.high < 0 else None, lead.low, lead.high)
 
 
 def pairs_per_batch(players: Iterable[object], at_no_depth: int, judge_plies: int = 0) -> int:

@@ -53,6 +53,20 @@ def test_a_taken_double_doubles_the_points_and_a_dropped_one_wins_one():
     assert (dropped.points_per_game, dropped.win_rate, dropped.raw.gammon_loss_rate.mean) == (-1, 0, 0)
 
 
+@pytest.mark.parametrize(("options", "highest"), [({}, 16), ({"max_cube": 64}, 64)])
+def test_a_money_cube_stops_at_its_limit(options, highest):
+    reckless = Scripted(True, True)
+    record = duel_with_cube(reckless, reckless, 2, keep=True, **options).record
+    assert {game.result.points // game.result.level for game in record.games} == {highest}
+
+
+def test_a_match_has_no_such_limit_and_a_limit_is_a_value_of_the_cube():
+    reckless = Scripted(True, True)
+    assert play_matches(reckless, reckless, 2, 25).games == 2
+    with pytest.raises(InputError, match="max_cube must be a value of the cube"):
+        duel_with_cube(reckless, reckless, 2, max_cube=10)
+
+
 def test_the_crawford_game_is_played_out():
     result = play_matches(Scripted(True, True), Scripted(False, False), 4, 3, keep=True)
     assert result.games == sum(len(match.games) for match in result.records)

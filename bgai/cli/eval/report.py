@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from rich.text import Text
 
 from bgai.arena.agents import Agent
+from bgai.arena.contests import MAX_CUBE
 from bgai.arena.decisions import Rating
 from bgai.arena.results import DuelResult, MatchesResult, Verdict
 from bgai.cli.columns import columns
@@ -75,7 +76,7 @@ def in_full(plan: Plan, findings: Findings) -> Text:
             played = f"{result.matches:,} matches to {plan.length} {'' if plan.cube else 'without the cube '}"
             played, lines = f"{played}({result.games:,} games)", _match_lines(result)
         else:
-            played = f"{result.games:,} money games {'with' if plan.cube else 'without'} the cube"
+            played = f"{result.games:,} money games {_cube(plan)}"
             played += f", from {plain_text(str(plan.starts))}" if plan.starts else ""
             lines = _game_lines(result)
         if result.verdict:
@@ -109,7 +110,7 @@ def ranked(plan: Plan, opponent: Opponent, ranking: "Ranking") -> Text:
     ]
     title = (
         f"{ranking.games:,} money games each against {_player(opponent.name, opponent.effort)}, "
-        f"{'with' if plan.cube else 'without'} the cube, on the dice of seed {plan.seed}"
+        f"{_cube(plan)}, on the dice of seed {plan.seed}"
     )
     table = _section(title, columns(("", "points a game, less luck", "trained games", "checkpoint"), rows, left=3))
     lines = [f"Best: {plain_text(str(ranking.best))}"]
@@ -129,6 +130,10 @@ def after_all(plan: Plan, folder: Path) -> Text:
 
 def saved(paths: list[Path]) -> Text:
     return Text(plain_text(f"Saved {paths[0]}" + (f" to {paths[-1]}" if len(paths) > 1 else "")))
+
+
+def _cube(plan: Plan) -> str:
+    return f"with the cube, up to {MAX_CUBE}" if plan.cube else "without the cube"
 
 
 def _what_was_measured(plan: Plan) -> str:
