@@ -7,6 +7,7 @@ import shutil
 import stat
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -233,29 +234,42 @@ def test_the_page_and_cards_of_the_first_release_are_replaced(run):
     assert Path("out.html").read_bytes().endswith(b"</html>\n") and b"0123456789" not in Path("out.txt").read_bytes()
 
 
-def start(*words, **more):
+WAITING_AFTER_THE_CHECK = """
+import sys
+from bgai.cli import destinations, run
+claim = destinations.Destinations.claim
+destinations.Destinations.claim = lambda *arguments: (claim(*arguments), print(flush=True), sys.stdin.buffer.read())[0]
+run()
+"""
+
+
+def start(*words, program=("-m", "bgai"), stdout=subprocess.PIPE):
     environment = os.environ | {"PYTHONPATH": str(Path(bgai.__file__).parents[1])}
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | more
-    return subprocess.Popen([sys.executable, "-m", "bgai", *words], text=True, env=environment, **pipes)
+    pipes = {"stdin": subprocess.PIPE, "stdout": stdout, "stderr": subprocess.PIPE}
+    return subprocess.Popen([sys.executable, *program, *words], text=True, env=environment, **pipes)
 
 
-def statuses(processes):
-    for process in processes:
-        process.communicate(timeout=300)
+def race(*commands):
+    """The exit statuses of processes that have all found the name free before any writes."""
+    processes = [start(*words, program=("-c", WAITING_AFTER_THE_CHECK)) for words in commands]
+    assert all(process.stdout.readline() for process in processes)
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(lambda process: process.communicate(timeout=300), processes))
     return [process.returncode for process in processes]
 
 
 def test_of_two_rollouts_with_one_file_only_one_succeeds():
-    ended = statuses([start(*ROLLOUT, f"--seed={seed}", "--save=out.json") for seed in range(2)])
+    ended = race(*([*ROLLOUT, f"--seed={seed}", "--save=out.json"] for seed in range(2)))
     assert sorted(ended) == [0, 1]
-    assert load_rollout("out.json").settings.seed == ended.index(0)
+    assert [load_rollout(name).settings.seed for name in ("out.json", "out-2.json")] == [ended.index(0), ended.index(1)]
 
 
 def test_of_two_matches_with_one_file_only_one_succeeds():
     names = ["Ann", "Bob"]
-    ended = statuses([start("play", "--manual-dice", f"--name={name}", "--save=out.mat") for name in names])
+    ended = race(*(["play", "--manual-dice", f"--name={name}", "--save=out.mat"] for name in names))
     assert sorted(ended) == [0, 1]
     assert names[ended.index(0)] in Path("out.mat").read_text()
+    assert names[ended.index(1)] in Path("out-2.mat").read_text()
 
 
 def test_the_file_that_takes_standard_output_is_not_replaced():
