@@ -117,6 +117,16 @@ def test_a_run_that_another_shipped_net_judged_is_measured_again(tmp_path, monke
     assert compare(tmp_path).groups[0].pr.mean > 30
 
 
+def test_the_tables_help_only_when_asked_and_the_report_says_so(runs, capsys):
+    prs = []
+    for words, note in (([], "measured alone"), (["--tables"], "with the bearoff tables")):
+        assert main(["compare", "narrow/0", "--games=2", "--json", *words]) == 0
+        report = json.loads(capsys.readouterr().out)
+        assert note in " ".join(report["notes"])
+        prs.append(report["groups"][0]["pr"]["mean"])
+    assert prs[1] < prs[0]
+
+
 def test_an_older_run_with_the_measuring_of_its_day_is_a_seed_like_any_other(runs):
     fake_run(runs / "narrow" / "3", 7, seed=3, width=16, eval_share=0.05, eval_games=100)
     assert [len(group.prs) for group in compare("narrow").groups] == [4]
