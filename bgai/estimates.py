@@ -1,7 +1,6 @@
 """Statistics: means with their confidence intervals, and a sequential test that stays sound however often one looks."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -53,19 +52,6 @@ class Estimate:
         centre = (rate + spread / 2) / (1 + spread)
         radius = math.sqrt(spread * rate * (1 - rate) + spread**2 / 4) / (1 + spread)
         return cls(rate, error, min(max(centre - radius, 0.0), rate), max(min(centre + radius, 1.0), rate))
-
-    @classmethod
-    def of_difference(cls, first: Sequence[float], second: Sequence[float]) -> "Estimate":
-        """The first mean less the second, with Welch's interval.
-
-        His degrees of freedom are too hopeful when a small group meets a larger one, so there the smaller's are used.
-        """
-        a, b = cls.of_mean(first), cls.of_mean(second)
-        error = math.hypot(a.error, b.error)
-        freedom = min(len(first), len(second)) - 1
-        if len(first) == len(second) and 0 < error < math.inf:
-            freedom = int(freedom * error**4 / (a.error**4 + b.error**4) + 1e-9)
-        return a.minus(b, freedom)
 
     def stretched(self, samples: ArrayLike) -> "Estimate":
         """With an interval that allows for a few of its samples making most of the variance.

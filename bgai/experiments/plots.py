@@ -68,7 +68,7 @@ def _draw(axes: "Axes", seeds: list[Curve], against: str, number: int, label: st
         axes.fill_between(x, low, high, color=colour, alpha=0.18, linewidth=0)
     else:
         lines = [np.column_stack([_along(curve, against), curve.values]) for curve in seeds]
-        axes.add_collection(LineCollection(lines, colors=colour, alpha=0.35, linewidths=0.6, zorder=1))
+        axes.add_collection(LineCollection(lines, colors=colour, alpha=0.5, linewidths=0.7, zorder=1))
         axes.autoscale_view()
 
 
