@@ -43,7 +43,7 @@ def test_the_curve_the_summary_eval_and_compare_give_one_pr(run, tmp_path, games
     settings = options(games, exact_share=0, games_at_once=16, td_batch=64, eval_share=0.01, eval_games=2)
     summary = run("train", "--out", tmp_path / "run", *settings, *model, "--json")
     evaluated = run("eval", tmp_path / "run", "--decisions", "shipped", *model, "--json")
-    (group,) = run("compare", tmp_path / "run", *([] if model else ["--games", 2]), "--json")["groups"]
+    (group,) = run("compare", tmp_path / "run", "--games", 2, *model, "--json")["groups"]
     assert summary["pr"] == evaluated["pr"] == group["pr"]["mean"]
     assert curves(tmp_path / "run")["strength/pr"][-1][1].simple_value == pytest.approx(summary["pr"], rel=1e-6)
 
