@@ -70,9 +70,9 @@ class Estimate:
         radius *= _student(round(freedom)) / _student(count - 1)
         return Estimate(self.mean, self.error, self.mean - radius + min(lean, 0), self.mean + radius + max(lean, 0))
 
-    def minus(self, other: "Estimate", freedom: float = math.inf) -> "Estimate":
+    def minus(self, other: "Estimate") -> "Estimate":
         """The difference from an independent estimate."""
-        return Estimate.around(self.mean - other.mean, math.hypot(self.error, other.error), freedom)
+        return Estimate.around(self.mean - other.mean, math.hypot(self.error, other.error))
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """Ordering nets by luck-adjusted games against one opponent, all on the same dice."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,11 +35,12 @@ class Ranking:
     @property
     def rivals(self) -> list[RankedNet]:
         """The nets that the best does not clearly beat. Shared dice make this cautious."""
-        return [net for net in self.nets[1:] if not self._behind(net.points_per_game).low > 0]
+        return [net for net in self.nets[1:] if not self._clearly_beats(net.points_per_game)]
 
-    def _behind(self, other: Estimate) -> Estimate:
+    def _clearly_beats(self, other: Estimate) -> bool:
+        """By the halves of the two intervals that face each other, since neither need be centred."""
         best = self.nets[0].points_per_game
-        return best.minus(other, self.games // 2 - 1)
+        return best.mean - other.mean > math.hypot(best.mean - best.low, other.high - other.mean)
 
     @property
     def clear(self) -> bool:

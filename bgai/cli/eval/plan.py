@@ -62,7 +62,8 @@ class Plan:
     ] = None
     seed: Annotated[int, typer.Option(min=0, metavar="S", help="The same seed gives the same dice.")] = 0
     cube_flag: Annotated[
-        bool | None, typer.Option("--cube/--no-cube", help="Play with the doubling cube. Default: only in matches.")
+        bool | None,
+        typer.Option("--cube/--no-cube", help="Play with the cube, for money up to 16. Default: only in matches."),
     ] = None
     length: Annotated[int, typer.Option(min=0, max=25, help="Play matches to this many points; 0 is money.")] = 0
     models: ModelsOption = None
