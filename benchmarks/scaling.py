@@ -10,6 +10,7 @@ from statistics import median
 import torch
 
 from bgai.training.configs import load_settings
+from bgai.training.learn.exchange import strips_for
 from bgai.training.run.machine import tune_process
 from bgai.training.run.team import Team
 from bgai.training.stages import stages_of, td_stage
@@ -33,10 +34,12 @@ class Alone(Team):
         return self.others[tuple(sizes)]
 
 
-def worker(settings, rank, size, learned):
+def worker(settings, rank, size, first):
+    """With the games and the net of `first`, and an optimiser that is past its first steps."""
     team = Alone(rank, size) if size > 1 else Team()
-    trainer = Trainer(settings, team, torch.device("cpu"))
-    trainer.restore(learned)
+    trainer = Trainer(settings, team, torch.device("cpu"), strips=strips_for(size))
+    state = first.state()
+    trainer.restore(trainer.learner.state() | {name: state[name] for name in state if not name.startswith("moments/")})
     for part in trainer.learner._parts.values() if size > 1 else ():
         shares = part._exchange._shares
         team.others[tuple(map(len, shares))] = [share.clone() for share in shares]
@@ -62,9 +65,8 @@ def main():
     first = Trainer(settings, Team(), torch.device("cpu"))
     for number in range(SETTLING_ROUNDS):
         first.round(number, td_stage(settings), settings.td_rate, prune=number > 20)
-    # Rank 0 owns the largest matrix, and with few workers rank 1 may have more to do in all.
-    places = [(1, 0), *((size, rank) for size in options.workers for rank in range(2))]
-    trainers = {(size, rank): worker(settings, rank, size, first.state()) for size, rank in places}
+    places = [(1, 0), *((size, rank) for size in options.workers for rank in range(size))]
+    trainers = {(size, rank): worker(settings, rank, size, first) for size, rank in places}
     stage, times = stages_of(settings)[-1], {place: [] for place in places}
     for turn in range(options.turns):
         for place, trainer in trainers.items():

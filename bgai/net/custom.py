@@ -31,7 +31,7 @@ from bgai.net.files.checkpoint import (
     tensor_bytes,
 )
 from bgai.net.inputs.encoding import Inputs, encode, input_names
-from bgai.net.model import PrunerModel, weights_of
+from bgai.net.model import PrunerModel, products_of, weights_of
 from bgai.net.network import BaseNet, load_net
 from bgai.net.user_code import ModelSource, blamed_on, imported, name_of, same_name
 from bgai.rules import Boards
@@ -107,12 +107,9 @@ class CustomModel(nn.Module):
         return CustomNet(self)
 
     def answers(self, boards: Boards) -> NDArray[np.float32]:
-        """`outputs` as a module that has just been loaded gives them, by which a checkpoint knows its module again."""
-        in_bfloat16, self.in_bfloat16 = self.in_bfloat16, False
+        """`outputs` that repeat even if the module draws random numbers. A checkpoint knows its module by them."""
         with _same_chance():
-            outputs = self.outputs(boards)
-        self.in_bfloat16 = in_bfloat16
-        return outputs
+            return self.outputs(boards)
 
     def checkpoint(self, info: dict[str, Any]) -> bytes:
         answers = self.answers(_trial_boards()).tolist()
@@ -141,7 +138,7 @@ class CustomModel(nn.Module):
     def body(self, boards: Boards) -> Tensor:
         """The logits."""
         inputs = self.encoded(boards)
-        autocast = torch.autocast(inputs.device.type, torch.bfloat16, enabled=self.in_bfloat16)
+        autocast = products_of(inputs, self.in_bfloat16)
         with blamed_on(self.name, f"on float32 inputs of shape {list(inputs.shape)}"), autocast:
             logits = self.module(inputs)
         if not isinstance(logits, Tensor) or logits.shape != (len(boards), OUTPUTS) or not logits.is_floating_point():

@@ -55,11 +55,13 @@ class Trainer:
         device: torch.device,
         starts: Boards | None = None,
         method: Method = OURS,
+        strips: int = 1,
     ) -> None:
         self.settings = settings
         self._team = team
         self._device = device
         self._method = method
+        self._strips = strips
         self._given = [] if starts is None else [Pool(settings.given_starts, starts)]
         games = team.share(settings.games_at_once, _LEAST_GAMES)
         self._boards = new_games(self._rng(0), games, settings.odd_starts, self._given)
@@ -133,7 +135,7 @@ class Trainer:
             )
         else:
             model = Model(replace(architecture_of(settings), blocks=self._blocks))
-        return Learner(model.to(self._device), settings, self._team, self._method.optimiser)
+        return Learner(model.to(self._device), settings, self._team, self._method.optimiser, self._strips)
 
     def grow_to(self, blocks: int) -> None:
         """Add any blocks that the net lacks. It keeps its values, and the optimiser starts afresh."""

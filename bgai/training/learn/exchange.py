@@ -3,6 +3,7 @@
 So the optimiser's work is split among the workers, as the games are. Which optimiser it is does not matter here.
 """
 
+from bisect import bisect_left
 from collections.abc import Collection, Mapping
 
 import torch
@@ -10,20 +11,24 @@ from torch import Tensor
 
 from bgai.training.run.team import Team
 
+_LEAST_STRIP = 16  # rows
 _CALL_COST = 10**6  # Python's work for any tensor, in multiplications
 
 
 class Exchange:
-    """Unless `split`, every worker owns every weight, for an optimiser that may need to see them all."""
+    """`owned` are this worker's weights. Unless `split` he owns them all, for an optimiser that may need to see all.
 
-    def __init__(self, weights: Mapping[str, Tensor], team: Team, *, split: bool = True) -> None:
+    The largest matrix is handed out in so many `strips` of rows, or with many workers all would wait for its owner.
+    """
+
+    def __init__(self, weights: Mapping[str, Tensor], team: Team, *, split: bool = True, strips: int = 1) -> None:
         self._team = team
         self._split = split
-        shares = _shared_out(weights, team.size) if split else [dict(weights)]
-        self._sizes = [sum(weight.numel() for weight in share.values()) for share in shares]
-        self.owned = shares[team.rank if split else 0]
-        self.weights = {name: weight for share in shares for name, weight in share.items()}
+        self.weights = dict(sorted(weights.items(), key=lambda item: -item[1].numel()) if split else weights)
         self.vector = as_one_vector(self.weights.values())
+        shares = _shared_out(_in_strips(self.weights, strips), team.size) if split else [self.weights]
+        self.owned = shares[team.rank if split else 0]
+        self._sizes = [sum(weight.numel() for weight in share.values()) for share in shares]
         self._shares = self.vector.split(self._sizes)
 
     def summed(self, loss: Tensor) -> Tensor:
@@ -57,12 +62,33 @@ def pieces_of(vector: Tensor, weights: Collection[Tensor]) -> list[Tensor]:
     return [piece.view_as(weight) for piece, weight in zip(pieces, weights, strict=True)]
 
 
+def strips_for(workers: int) -> int:
+    return 1 if workers < 6 else 4
+
+
+def _in_strips(weights: Mapping[str, Tensor], strips: int) -> dict[str, Tensor]:
+    (name, largest), *others = weights.items()
+    if strips == 1 or largest.ndim != 2 or len(largest) < strips * _LEAST_STRIP:
+        return dict(weights)
+    return {f"{name}.{number}": strip for number, strip in enumerate(largest.data.chunk(strips))} | dict(others)
+
+
 def _shared_out(weights: Mapping[str, Tensor], workers: int) -> list[dict[str, Tensor]]:
-    """The largest first, each to the worker with the least to do."""
+    """Consecutive weights for each worker, so that the busiest has as little to do as can be."""
+    costs = [weight.numel() * sum(weight.shape) + _CALL_COST for weight in weights.values()]
+
+    def owners(most: int) -> list[int]:
+        found, owner, load = [], 0, 0
+        for cost in costs:
+            if load + cost > most:
+                owner, load = owner + 1, 0
+            found.append(owner)
+            load += cost
+        return found
+
+    loads = range(max(costs), sum(costs) + 1)
+    least = loads[bisect_left(loads, True, key=lambda most: owners(most)[-1] < workers)]
     shares: list[dict[str, Tensor]] = [{} for _ in range(workers)]
-    loads = [0] * workers
-    for name, weight in sorted(weights.items(), key=lambda item: -item[1].numel()):
-        owner = loads.index(min(loads))
-        loads[owner] += weight.numel() * sum(weight.shape) + _CALL_COST
+    for (name, weight), owner in zip(weights.items(), owners(least), strict=True):
         shares[owner][name] = weight
     return shares

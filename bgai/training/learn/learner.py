@@ -54,9 +54,12 @@ class _Descent:
 class Learner:
     """`model` is our `Model`, or a `CustomModel` round a user's module, which may have buffers and dropout."""
 
-    def __init__(self, model: Any, settings: Settings, team: Team, own_optimiser: Callable | None = None) -> None:
+    def __init__(
+        self, model: Any, settings: Settings, team: Team, own_optimiser: Callable | None = None, strips: int = 1
+    ) -> None:
         self._settings = settings
         self._team = team
+        self._strips = strips
         self.model = model
         self.average = copy.deepcopy(model).requires_grad_(False).eval()
         model.in_bfloat16 = settings.precision == "bfloat16"  # not the average, whose values become the labels
@@ -67,7 +70,7 @@ class Learner:
             self._parts["pruner"] = self._descent(pruner, "adam" if settings.optimiser == "adam" else "soap")
 
     def _descent(self, weights: Mapping[str, Tensor], kind: str | Callable) -> _Descent:
-        exchange = Exchange(weights, self._team, split=not callable(kind))
+        exchange = Exchange(weights, self._team, split=not callable(kind), strips=self._strips)
         if callable(kind):
             optimiser: Optimiser = OwnOptimiser(kind, exchange.owned)
         else:

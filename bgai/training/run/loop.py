@@ -14,6 +14,7 @@ from bgai.errors import BgaiError
 from bgai.net import CheckpointError, Net
 from bgai.net.architecture import Architecture
 from bgai.text import plain_text
+from bgai.training.learn.exchange import strips_for
 from bgai.training.method import OURS, Callback, Method
 from bgai.training.run.divergence import blaming_high_rates, check_result, not_finite
 from bgai.training.run.folder import Briefing, RunFolder
@@ -89,7 +90,10 @@ def _teacher(briefing: Briefing) -> Net | None:
 def _make_trainer(briefing: Briefing, team: Team, method: Method, *, taught: bool) -> Trainer:
     """From the last save, or else from the parent's weights, or else from random ones."""
     settings = briefing.settings
-    trainer = Trainer(settings, team, find_device(settings.device, team.local_rank), briefing.boards, method)
+    if not briefing.state:
+        briefing.progress.strips = strips_for(team.size)
+    device = find_device(settings.device, team.local_rank)
+    trainer = Trainer(settings, team, device, briefing.boards, method, briefing.progress.strips)
     if briefing.state:
         try:
             trainer.restore(briefing.state)
