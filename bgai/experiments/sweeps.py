@@ -215,7 +215,7 @@ def _succeeded(folder: Path) -> bool:
 
 
 def _share_done(plan: _Planned) -> float:
-    with suppress(CheckpointError):
+    with suppress(CheckpointError, OSError):  # Windows may refuse a file that is just being replaced
         info = read_info(plan.folder)
         return plan.settings.budget_used(info["games"], 3600 * info["cpu_hours"])
     return 0.0

@@ -4,23 +4,26 @@
 has pipes of its own, so either side sees at once that the other has gone.
 """
 
+import ctypes
 import multiprocessing
 import os
 import pickle
 import signal
+import sys
 import threading
 import traceback
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cache
 from multiprocessing.connection import Connection, wait
+from multiprocessing.context import get_spawning_popen
 from typing import Any, Generic, Self, TypeVar
 
 from bgai.errors import BgaiError, InputError
 from bgai.files import available_cores
 from bgai.parallel.cancelling import check_cancelled
 
-MAX_WORKERS = 256
+MAX_WORKERS = 60 if sys.platform == "win32" else 256  # Windows can wait for only so many pipes
 _LEAD = 3  # tasks a worker may finish ahead of the slowest, which bounds the answers held in memory
 _POLL = 0.1  # seconds between looks at whether the work was cancelled
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
@@ -44,6 +47,19 @@ def worker_count(wanted: int | None) -> int:
     return wanted or min(available_cores(), MAX_WORKERS)
 
 
+class _HandedOver:
+    """A pipe's end for a new process. On Windows `multiprocessing` would keep a copy here until the process fetched it,
+    and we would wait for ever on one that died as it started."""
+
+    def __init__(self, end: Any) -> None:
+        self._end = end
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        starting: Any = get_spawning_popen()
+        end = self._end
+        return type(end), (starting.duplicate_for_child(end.fileno()), end.readable, end.writable)
+
+
 class Worker:
     """A process that runs jobs on the state that it got from `setup(*shared)`, and ends when this one does.
 
@@ -54,8 +70,10 @@ class Worker:
         context, pickled = multiprocessing.get_context("spawn"), pickle.dumps(setup)
         their_tasks, self._tasks = context.Pipe(duplex=False)  # a pipe for both ways would be a socket
         self.replies, their_replies = context.Pipe(duplex=False)
-        self.process = context.Process(target=_serve, args=(their_tasks, their_replies, *shared), daemon=True)
-        with _inheritance(), their_tasks, their_replies:
+        their_stops, self._stops = context.Pipe(duplex=False)
+        theirs = map(_HandedOver, (their_tasks, their_replies, their_stops))
+        self.process = context.Process(target=_serve, args=(*theirs, *shared), daemon=True)
+        with _inheritance(), their_tasks, their_replies, their_stops:
             self.process.start()
         with self._noticing_death():
             self._tasks.send_bytes(pickled)
@@ -69,11 +87,17 @@ class Worker:
         with self._noticing_death():
             return self.replies.recv()
 
+    def terminate(self) -> None:
+        """Have it raise SIGTERM in itself: from outside, Windows can only kill a process."""
+        with suppress(OSError):  # it has gone
+            self._stops.send_bytes(b"stop")
+
     def close(self) -> None:
         self.process.kill()
         self.process.join()
         self._tasks.close()
         self.replies.close()
+        self._stops.close()
 
     @contextmanager
     def _noticing_death(self) -> Iterator[None]:
@@ -90,7 +114,10 @@ class Worker:
 def finished_among(workers: Iterable[Worker], timeout: float | None = None) -> list[Worker]:
     """Wait until some of these have answered or died."""
     pipes = {worker.replies: worker for worker in workers}
-    ready = wait(list(pipes), timeout)
+    try:
+        ready = wait(list(pipes), timeout)
+    except InterruptedError:  # on Windows, by a Ctrl-C that a handler has noted
+        return []
     return [worker for pipe, worker in pipes.items() if pipe in ready]
 
 
@@ -174,7 +201,7 @@ class Workers(Generic[Held]):
     def terminate(self) -> None:
         """Send SIGTERM to the processes. A job that handles it can still reply."""
         for worker in self._started:
-            worker.process.terminate()
+            worker.terminate()
 
     def _reply_of(self, worker: Worker) -> Reply:
         try:
@@ -196,9 +223,11 @@ def _inheritance() -> Iterator[None]:
     os.environ.update(dict.fromkeys(THREAD_LIMITS, "1"))
     in_main_thread = threading.current_thread() is threading.main_thread()
     handler = signal.signal(signal.SIGINT, signal.SIG_IGN) if in_main_thread else None
+    _hand_down_deafness(True)
     try:
         yield
     finally:
+        _hand_down_deafness(False)
         if handler is not None:
             signal.signal(signal.SIGINT, handler)
         for name, value in saved.items():
@@ -208,9 +237,15 @@ def _inheritance() -> Iterator[None]:
                 os.environ[name] = value
 
 
-def _serve(tasks: Connection, replies: Connection, *shared: Any) -> None:
+def _hand_down_deafness(deaf: bool) -> None:
+    """On Windows a new process inherits this switch, and not `signal`'s."""
+    if sys.platform == "win32":
+        ctypes.windll.kernel32.SetConsoleCtrlHandler(None, deaf)
+
+
+def _serve(tasks: Connection, replies: Connection, stops: Connection, *shared: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_die_with_parent, daemon=True).start()
+    threading.Thread(target=_obey_parent, args=[stops], daemon=True).start()
     try:
         setup = tasks.recv_bytes()
         state = cache(lambda: pickle.loads(setup)(*shared))
@@ -226,10 +261,11 @@ def _serve(tasks: Connection, replies: Connection, *shared: Any) -> None:
         return
 
 
-def _die_with_parent() -> None:
-    if (parent := multiprocessing.parent_process()) is not None:
-        parent.join()
-        os._exit(1)
+def _obey_parent(stops: Connection) -> None:
+    with suppress(EOFError, OSError):  # the pipe ends with the parent
+        while stops.recv_bytes():
+            signal.raise_signal(signal.SIGTERM)
+    os._exit(1)
 
 
 def _portable(error: Exception) -> Exception:

@@ -8,7 +8,7 @@ import os
 import pickle
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import reduce
 from multiprocessing.synchronize import Semaphore
 from typing import Any
@@ -33,8 +33,9 @@ def _wait(semaphore: Semaphore, all_alive: Callable[[], bool]) -> bool:
             return True
         _give_way()
     while all_alive():
-        if semaphore.acquire(timeout=_NAP_SECONDS):
-            return True
+        with suppress(InterruptedError):  # on Windows, by a Ctrl-C that the run will obey after this round
+            if semaphore.acquire(timeout=_NAP_SECONDS):
+                return True
     return semaphore.acquire(block=False)  # a worker may have posted, finished and left
 
 
