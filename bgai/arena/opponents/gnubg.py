@@ -1,11 +1,10 @@
 """GNU Backgammon as an opponent and an oracle: the real program, asked over its `external` protocol."""
 
-import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import psutil
 from numpy.typing import NDArray
 
 from bgai.arena.agents import boards_and_rolls
@@ -60,9 +59,9 @@ class Gnubg:
 
     @property
     def cpu_seconds(self) -> float:
-        """Used so far by the running program, start-up included. Linux only."""
-        fields = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in self.pids]
-        return sum(int(stat[11]) + int(stat[12]) for stat in fields) / os.sysconf("SC_CLK_TCK")
+        """Used so far by the running program, start-up included."""
+        used = [psutil.Process(pid).cpu_times() for pid in self.pids]
+        return sum(times.user + times.system for times in used)
 
     def __call__(self, boards: Boards, rolls: Rolls) -> Boards:
         """Its plays for cubeless money."""

@@ -5,17 +5,35 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 import weakref
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from bgai.errors import BgaiError
 
-_USUAL_FOLDERS = ("/usr/games", "/usr/local/games")  # often missing from PATH
+if sys.platform == "win32":
+    _NAME = "gnubg-cli"  # gnubg.exe opens a window
+    _USUAL_FOLDERS = [rf"%{place}%\gnubg" for place in ("ProgramFiles(x86)", "ProgramFiles", "LocalAppData")]
+    _APART: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+else:
+    _NAME = "gnubg"
+    _USUAL_FOLDERS = ["/usr/games", "/usr/local/games", "/opt/local/bin"]  # often missing from PATH
+    _APART: dict[str, Any] = {"process_group": 0}  # out of the reach of Ctrl-C
+
+# A server whose client is killed waits for ever. This ends it, and what it started, once our end of the pipe closes.
+_GUARD = """\
+import contextlib, sys, psutil
+gnubg = psutil.Process(int(sys.argv[1]))
+sys.stdin.read()
+for process in [gnubg, *gnubg.children(recursive=True)]:
+    with contextlib.suppress(psutil.Error):
+        process.kill()
+"""
 _SCRIPT = """\
 import json, gnubg
 given = json.load(open({given!r}))
@@ -33,7 +51,7 @@ def find_gnubg() -> str | None:
     """The program that BGAI_GNUBG names, or else `gnubg` on PATH or in its usual folders."""
     if chosen := os.environ.get("BGAI_GNUBG"):
         return shutil.which(chosen)
-    return shutil.which("gnubg") or shutil.which("gnubg", path=os.pathsep.join(_USUAL_FOLDERS))
+    return shutil.which(_NAME) or shutil.which(_NAME, path=os.path.expandvars(os.pathsep.join(_USUAL_FOLDERS)))
 
 
 def require_gnubg() -> str:
@@ -41,7 +59,7 @@ def require_gnubg() -> str:
         return program
     if chosen := os.environ.get("BGAI_GNUBG"):
         raise GnubgError(f"gnubg was not found: BGAI_GNUBG names {chosen}, which is not a program")
-    raise GnubgError("gnubg was not found: install GNU Backgammon (apt install gnubg), or set BGAI_GNUBG to its path")
+    raise GnubgError(f"gnubg was not found: install GNU Backgammon, or set BGAI_GNUBG to the path of {_NAME}")
 
 
 def run_commands(commands: Sequence[str], timeout: float = 300) -> str:
@@ -126,16 +144,15 @@ class _Program:
                     stdout=log,
                     stderr=subprocess.STDOUT,
                     env=os.environ | {"LC_ALL": "C.UTF-8", "LANGUAGE": "C"},
-                    process_group=0,
+                    **_APART,
                 )
             except OSError as error:
                 raise GnubgError(f"gnubg ({program}) could not be started: {error.strerror}") from None
         stack.callback(self.process.wait)
         stack.callback(self.process.kill)
-        # A server whose client is killed waits for ever. This shell kills its group once our end of the pipe closes.
-        with suppress(OSError):  # gnubg may be dead already, which is reported later
-            guard = ["/bin/sh", "-c", "read _; kill -KILL 0"]
-            stack.enter_context(subprocess.Popen(guard, stdin=subprocess.PIPE, process_group=self.process.pid))
+        guard = [sys.executable, "-P", "-c", _GUARD, str(self.process.pid)]
+        silent = subprocess.DEVNULL  # it fails if gnubg has ended already
+        stack.enter_context(subprocess.Popen(guard, stdin=subprocess.PIPE, stdout=silent, stderr=silent, **_APART))
 
     def output(self) -> str:
         return self._log.read_bytes().decode(errors="replace")
