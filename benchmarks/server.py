@@ -32,7 +32,7 @@ Reply = tuple[float, list[dict[str, Any]]]  # seconds, and the events
 def server() -> Iterator[str]:
     command = [sys.executable, "-m", "bgai", "serve", "--port", "0", "--no-browser"]
     with tempfile.TemporaryDirectory() as data:
-        environment = os.environ | {"XDG_DATA_HOME": data}
+        environment = os.environ | {"BGAI_DATA": data}
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
             try:
                 yield re.search(r"http://\S+", process.stdout.readline())[0]

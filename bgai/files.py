@@ -22,7 +22,7 @@ RETRY_PAUSES = (0.01, 0.03, 0.1, 0.3, 0.5, 1.0)  # seconds
 
 
 def data_folder() -> Path:
-    return platformdirs.user_data_path("bgai", appauthor=False)
+    return Path(os.environ.get("BGAI_DATA") or platformdirs.user_data_path("bgai", appauthor=False)).expanduser()
 
 
 def cache_folder() -> Path:

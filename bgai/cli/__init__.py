@@ -1,5 +1,6 @@
 """The `bgai` command: finds the subcommand, runs it, and turns errors into one line and an exit status."""
 
+import errno
 import io
 import os
 import sys
@@ -53,11 +54,27 @@ def _fail(message: str, status: int = 1) -> int:
     return status
 
 
+def _prepare_streams() -> None:
+    """Windows would give pipes and files its old code page, which loses most of the world's names."""
+    if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ:
+        for stream in (sys.stdin, sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper) and stream.encoding != "utf-8":
+                stream.reconfigure(encoding="utf-8", errors="replace")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # an ASCII locale must not make a name or a λ fatal
+
+
+def _is_broken_pipe(error: OSError) -> bool:
+    if sys.platform == "win32" and (error.errno, error.winerror, error.filename) == (errno.EINVAL, None, None):
+        return True
+    return isinstance(error, BrokenPipeError)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # an ASCII locale must not make a name or a λ fatal
+    words = [os.path.expanduser(word) if word[:2] in ("~/", "~\\") else word for word in words]  # as cmd does not
+    _prepare_streams()
     app = _application(words[:1] if words[0] in COMMANDS else COMMANDS)
     try:
         status = app(words, prog_name="bgai", standalone_mode=False)
@@ -65,10 +82,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(str(error))
     except (KeyboardInterrupt, typer.Abort):
         return INTERRUPTED
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again at exit
-        return 1
     except OSError as error:
+        if _is_broken_pipe(error):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again at exit
+            return 1
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except Exception as error:
         # Usage errors come from click, which some versions of typer carry a private copy of.

@@ -1,6 +1,9 @@
 """Options and output shared by the commands."""
 
+import glob
 import json
+import os
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -47,6 +50,15 @@ SecondsOption = Annotated[
     float | None,
     typer.Option("--seconds", metavar="S", help="A time limit for each decision. Alone, it deepens until time is up."),
 ]
+
+
+def expanded(paths: list[Path] | None) -> list[Path] | None:
+    """For an argument that takes several files: the shells of Windows leave `*` and `?` to the program."""
+    patterns = [path for path in paths or [] if re.search(r"[*?]", str(path)) and not os.path.lexists(path)]
+    found = {path: sorted(glob.glob(str(path).replace("[", "[[]"), recursive=True)) for path in patterns}
+    if paths and patterns == paths and not any(found.values()):
+        raise InputError(f"no file matches {' or '.join(map(str, patterns))}")
+    return paths and [Path(each) for path in paths for each in found.get(path) or [str(path)]]
 
 
 def chosen_effort(plies: int | None, level: str | None, seconds: float | None = None, default: int = 2) -> Effort:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from bgai.cli.columns import columns
-from bgai.cli.common import JsonOption, TablesOption, print_json
+from bgai.cli.common import JsonOption, TablesOption, expanded, print_json
 from bgai.cli.destinations import Destinations, ForceOption, Purpose
 from bgai.cli.train.options import ModelsOption
 from bgai.errors import InputError
@@ -34,7 +34,9 @@ _PLOT = Purpose(
 
 @app.command()
 def compare(
-    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Runs, or folders of runs such as sweeps.")],
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="DIR...", callback=expanded, help="Runs, or folders of runs such as sweeps.")
+    ],
     table: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the result as .md, .tex or .csv.")] = None,
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the curves, as .png, .svg or .pdf.")] = None,
     against: Annotated[str, typer.Option(metavar="games|cpu", help="The plot's x axis.")] = "games",

@@ -1,7 +1,6 @@
 """`bgai sweep`."""
 
 import re
-import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -19,7 +18,7 @@ from bgai.cli.train.options import (
     overrides_of,
 )
 from bgai.errors import BgaiError, InputError
-from bgai.text import plain_text
+from bgai.text import plain_text, shell_word
 
 app = typer.Typer()
 
@@ -61,7 +60,7 @@ def sweep(
     if as_json:
         print_json(result.to_dict())
     else:
-        folder = plain_text(shlex.quote(str(result.folder)))
+        folder = shell_word(result.folder)
         for run, cause in result.failed.items():
             print(plain_text(f"{run} failed: {cause}"))
         if result.finished:

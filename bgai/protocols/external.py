@@ -1,5 +1,6 @@
 """GNU Backgammon's external player protocol: gnubg connects, sends a board for each decision and reads one line."""
 
+import os
 import socketserver
 from contextlib import suppress
 
@@ -42,7 +43,8 @@ def serve(bot: Bot, effort: Effort, jacoby: bool, port: int) -> None:
                     self.wfile.write(f"{answer(bot, effort, jacoby, line)}\n".encode())
 
     class Server(socketserver.ThreadingTCPServer):
-        allow_reuse_address = daemon_threads = True
+        allow_reuse_address = os.name == "posix"  # on Windows it would share a port that is in use
+        daemon_threads = True
 
     try:
         server = Server((HOST, port), Handler)

@@ -5,7 +5,16 @@ from typing import Annotated
 
 import typer
 
-from bgai.cli.common import JsonOption, LevelOption, MetOption, NetOption, PliesOption, TablesOption, chosen_effort
+from bgai.cli.common import (
+    JsonOption,
+    LevelOption,
+    MetOption,
+    NetOption,
+    PliesOption,
+    TablesOption,
+    chosen_effort,
+    expanded,
+)
 from bgai.cli.destinations import Destinations, ForceOption
 from bgai.engine.effort import MAX_GAMES, Effort
 from bgai.errors import InputError
@@ -18,7 +27,10 @@ def analyze(
     files: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FILE...", readable=False, help="Match files (.mat, .txt, .sgf, .xg, .xgp), or folders of them."
+            metavar="FILE...",
+            readable=False,
+            callback=expanded,
+            help="Match files (.mat, .txt, .sgf, .xg, .xgp), or folders of them.",
         ),
     ],
     player: Annotated[

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from bgai.cli.common import JsonOption, LevelOption, MetOption, PliesOption, TablesOption, chosen_effort
+from bgai.cli.common import JsonOption, LevelOption, MetOption, PliesOption, TablesOption, chosen_effort, expanded
 from bgai.cli.destinations import ForceOption
 from bgai.cli.train.options import ModelsOption
 from bgai.engine.effort import MAX_JUDGE_PLIES, MAX_PLIES
@@ -28,6 +28,7 @@ class Plan:
         list[Path] | None,
         typer.Argument(
             metavar="CHECKPOINT",
+            callback=expanded,
             help="A checkpoint or run folder, or with --rank several. Default: the shipped net.",
         ),
     ] = None

@@ -1,7 +1,6 @@
 """What `bgai eval` prints."""
 
 import math
-import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,7 +15,7 @@ from bgai.cli.columns import columns
 from bgai.cli.eval.plan import Plan
 from bgai.engine.effort import Effort
 from bgai.estimates import Estimate
-from bgai.text import plain_text
+from bgai.text import plain_text, shell_word
 
 if TYPE_CHECKING:
     from bgai.experiments import Ranking
@@ -124,7 +123,7 @@ def ranked(plan: Plan, opponent: Opponent, ranking: "Ranking") -> Text:
 
 
 def after_all(plan: Plan, folder: Path) -> Text:
-    advice = plain_text(f"To see the curves: tensorboard --logdir {shlex.quote(str(folder))}")
+    advice = f"To see the curves: tensorboard --logdir {shell_word(folder)}"
     return Text(f"{_what_was_measured(plan)}\n{advice}")
 
 

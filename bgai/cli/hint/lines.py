@@ -4,6 +4,8 @@ import codecs
 import json
 import re
 import select
+import sys
+import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -29,8 +31,18 @@ def batches(source: Any, size: int) -> Iterator[list[NumberedLine]]:
 
 def _has_more(source: Any) -> bool:
     try:
+        if sys.platform == "win32":  # where `select` watches only sockets
+            import _winapi
+            import msvcrt
+
+            handle, deadline = msvcrt.get_osfhandle(source.fileno()), time.monotonic() + _PATIENCE
+            while not (msvcrt.kbhit() if source.isatty() else _winapi.PeekNamedPipe(handle)[0]):
+                if time.monotonic() > deadline:
+                    return False
+                time.sleep(0.005)
+            return True
         return bool(select.select([source], [], [], _PATIENCE)[0])
-    except (OSError, TypeError, ValueError):  # Windows cannot watch a pipe: read on
+    except (OSError, TypeError, ValueError):  # a file, or a pipe that has ended: reading on will not wait
         return True
 
 

@@ -1,6 +1,5 @@
 """The terminal game's table: each action is made here, shown and kept."""
 
-import shlex
 from pathlib import Path
 
 from bgai.cli.board import render_board
@@ -10,6 +9,7 @@ from bgai.cli.play.session import Session
 from bgai.cli.play.terminal import Terminal
 from bgai.engine.bot import Bot
 from bgai.game import Action, Play, Situation
+from bgai.text import shell_word
 
 
 class GameTable:
@@ -94,4 +94,4 @@ class GameTable:
             return self.recorder.write()
 
     def announce_record(self, path: Path) -> None:
-        self.terminal.say(f"Saved. Review it with: bgai analyze {shlex.quote(str(path))}")
+        self.terminal.say(f"Saved. Review it with: bgai analyze {shell_word(path)}")

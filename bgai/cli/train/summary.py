@@ -1,10 +1,9 @@
 """What a run says when it ends."""
 
-import shlex
 from pathlib import Path
 from typing import Any
 
-from bgai.text import plain_text
+from bgai.text import shell_word
 
 GREEDY_PR = 32
 RANDOM_PR = 125
@@ -23,7 +22,7 @@ def print_summary(summary: dict[str, Any]) -> None:
     print("\nNext:")
     steps = _next_steps(summary)
     for command, purpose in steps.items():
-        print(f"  {plain_text(command):{max(map(len, steps))}}  # {purpose}")
+        print(f"  {command:{max(map(len, steps))}}  # {purpose}")
 
 
 def _strength_lines(strength: dict[str, Any]) -> list[str]:
@@ -63,11 +62,11 @@ def _interval(estimate: dict[str, Any], form: str) -> str:
 
 
 def _next_steps(summary: dict[str, Any]) -> dict[str, str]:
-    run = net = shlex.quote(summary["run"])
-    named = f"{run} --model {shlex.quote(summary['model'])}" if summary["model"] else run
+    run = net = shell_word(summary["run"])
+    named = f"{run} --model {shell_word(summary['model'])}" if summary["model"] else run
     steps = {} if summary["finished"] else {f"bgai train --resume {named}": "go on"}
     if summary["model"]:
-        net = shlex.quote(str(Path(summary["run"], "net.onnx")))
+        net = shell_word(Path(summary["run"], "net.onnx"))
         steps[f"bgai export {named} --out {net}"] = "make a file that plays without your code"
     return steps | {
         f"bgai play --net {net}": "play it in the terminal",

@@ -16,6 +16,7 @@ from bgai.files import shipped_folder
 from bgai.net.architecture import Architecture, Weights
 from bgai.net.errors import CheckpointError, CustomNetError, only_playable
 from bgai.net.files.onnx_file import is_onnx, read_onnx
+from bgai.text import shell_word
 
 FORMAT = "bgai-net"
 CUSTOM_FORMAT, CUSTOM_VERSION = "bgai-custom-net", 2  # the weights of a user's own module
@@ -59,7 +60,7 @@ def read_tensors(path: Path, kind: str, version: int, *, header_only: bool = Fal
             if (metadata.get("format"), kind) == (CUSTOM_FORMAT, FORMAT):
                 raise CustomNetError(
                     f"{path} holds a net of your own, and bgai never runs code that a file names: name the code again, "
-                    f"as in `bgai export {path} --model MODULE:NAME --out net.onnx`, and then use net.onnx"
+                    f"as in `bgai export {shell_word(path)} --model MODULE:NAME --out net.onnx`, and then use net.onnx"
                 )
             if metadata.get("format") != kind:
                 raise CheckpointError(f"{path} is a safetensors file, but not a {kind} checkpoint")

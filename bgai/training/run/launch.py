@@ -1,7 +1,6 @@
 """Starting or resuming a run: settle the settings, claim the folder, gather the workers."""
 
 import os
-import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -15,6 +14,7 @@ from bgai.net.architecture import Shapes
 from bgai.net.files.checkpoint import LATEST, CustomNetError, PathLike, read_checkpoint, resolve_checkpoint
 from bgai.net.user_code import ModelSource, name_of
 from bgai.parallel.workers import THREAD_LIMITS, WorkerError
+from bgai.text import shell_word
 from bgai.training.configs import DEFAULT_CONFIG, load_settings, with_changes
 from bgai.training.method import Callback, Method, method_and_settings
 from bgai.training.run.folder import Briefing, RunFolder, RunProgress, copies_of, fresh_path
@@ -191,6 +191,6 @@ def _lead(
             with local_team(settings.workers, job, gradient_bytes(shapes)) if local else torchrun_team() as team:
                 return {"run": str(folder.path), **job(team, briefing, folder, callback=callback, quiet=quiet)}
         except (WorkerLostError, WorkerError) as error:
-            named = ["--model", progress.model] if progress.model else []
-            command = shlex.join(["bgai", "train", "--resume", str(folder.path), *named])
+            named = f" --model {shell_word(progress.model)}" if progress.model else ""
+            command = f"bgai train --resume {shell_word(folder.path)}{named}"
             raise BgaiError(f"{error}; go on from the last save with: {command}") from error
