@@ -1,11 +1,9 @@
 import os
-import signal
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from systems import kill_all, start_apart
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -22,10 +20,15 @@ def reference_data():
     return Path(folder)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def private_data_folder(tmp_path_factory):
+    """Keep tests, the fixtures that they share and the programs that they start away from the user's matches."""
+    os.environ["BGAI_DATA"] = str(tmp_path_factory.mktemp("data") / "bgai")
+
+
 @pytest.fixture(autouse=True)
-def private_data_folder(tmp_path_factory, monkeypatch):
-    """Keep tests away from the user's saved matches."""
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+def fresh_data_folder(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("BGAI_DATA", str(tmp_path_factory.mktemp("data") / "bgai"))
 
 
 @pytest.fixture
@@ -34,13 +37,10 @@ def launch():
     started = []
 
     def start(*arguments, command=(str(Path(__file__).parents[1] / "train.py"),), **more):
-        words = [sys.executable, *command, "--json", *map(str, arguments)]
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        started.append(subprocess.Popen(words, text=True, start_new_session=True, **pipes, **more))
+        started.append(start_apart(*command, "--json", *arguments, **more))
         return started[-1]
 
     yield start
     for process in started:
         if process.poll() is None:
-            os.killpg(process.pid, signal.SIGKILL)
-            process.communicate()
+            kill_all(process)

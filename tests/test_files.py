@@ -1,21 +1,19 @@
 import errno
 import os
 import stat
-import sys
 
 import pytest
+from systems import WINDOWS, needs_unix
 
 from bgai import files
 from bgai.files import write_atomically
-
-unix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs Unix's links, modes and pipes")
 
 
 def mode_of(path):
     return stat.S_IMODE(path.stat().st_mode)
 
 
-@unix_only
+@needs_unix("links, modes and named pipes")
 @pytest.mark.parametrize("mode", [0o600, 0o640, 0o664])
 def test_a_file_keeps_its_mode_and_is_private_while_it_is_written(tmp_path, mode):
     path, seen = tmp_path / "report", []
@@ -32,13 +30,13 @@ def test_a_file_keeps_its_mode_and_is_private_while_it_is_written(tmp_path, mode
 
 
 def test_a_new_file_has_the_usual_mode_and_may_have_a_long_name(tmp_path):
-    path, usual = tmp_path / ("n" * (100 if sys.platform == "win32" else 255)), tmp_path / "usual"
+    path, usual = tmp_path / ("n" * (100 if WINDOWS else 255)), tmp_path / "usual"
     usual.touch()
     write_atomically(path, b"new")
     assert mode_of(path) == mode_of(usual)
 
 
-@unix_only
+@needs_unix("links, modes and named pipes")
 def test_a_link_is_followed_and_a_pipe_is_refused(tmp_path):
     link, target, pipe = tmp_path / "link", tmp_path / "target", tmp_path / "pipe"
     link.symlink_to("target")

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 from record_examples import CLUB_MATCH, CLUB_RESULTS, CLUB_TEXT, FIXTURES, edited, one_game, random_match, read
+from systems import needs_unix
 from xg_writer import archive, game_header, header, play_record, xg_file
 
 from bgai.cli import main
@@ -150,6 +151,7 @@ def test_only_the_same_position_counts_once_and_none_is_a_match(analyze, tmp_pat
     assert re.search(r"Bob +1 ", out[out.index("Totals of") :])
 
 
+@needs_unix("/dev/fd")
 def test_a_pipe_is_read(analyze):
     source, sink = os.pipe()
     os.write(sink, CLUB_TEXT.encode())

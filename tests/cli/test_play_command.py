@@ -193,7 +193,7 @@ def test_a_match_kept_in_format_1_still_opens_and_a_newer_or_damaged_one_is_refu
 
 def test_the_game_goes_on_if_it_cannot_be_kept(play, monkeypatch, tmp_path):
     (tmp_path / "file").touch()
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "file"))
+    monkeypatch.setenv("BGAI_DATA", str(tmp_path / "file"))
     out = play(OPENING, "8/5 6/5")
     assert out.count("cannot be kept") == 1 and "bgai rolls" in out and "--resume" not in out
 

@@ -1,9 +1,8 @@
 import json
-import os
-import signal
 
 import pytest
-from run_helpers import PATIENCE, options, steps, summary_of, wait_for_games, weights
+from run_helpers import options, steps, summary_of, wait_for_games, weights
+from systems import ask_to_stop, kill_all
 
 from bgai.cli import main
 from bgai.experiments import compare
@@ -15,8 +14,7 @@ def test_a_killed_sweep_goes_on_where_it_was_and_outlives_a_failed_run(tmp_path,
     first, second = (tmp_path / "td_rate=0.003" / f"seed-{seed}" for seed in range(2))
     process = launch(*asked, command=["-m", "bgai", "sweep"])
     wait_for_games(process, second, 1)
-    os.killpg(process.pid, signal.SIGKILL)
-    process.communicate(timeout=PATIENCE)
+    kill_all(process)
     saved_at = (first / "latest.safetensors").stat().st_mtime_ns
 
     assert main(["sweep", *asked, "--json"]) == 1
@@ -39,7 +37,7 @@ def test_a_sweep_that_is_told_to_stop_saves_its_runs(tmp_path, launch):
     process = launch("--out", tmp_path, *options(50_000, dated_checkpoints=1000), command=["-m", "bgai", "sweep"])
     wait_for_games(process, tmp_path / "seed-0", 1)
     seen = read_info(tmp_path / "seed-0")["games"]
-    process.terminate()
+    ask_to_stop(process)
     report = summary_of(process)
     assert not report["finished"] and not report["failed"] and not (tmp_path / "seed-1").exists()
     assert read_info(tmp_path / "seed-0")["games"] > seen

@@ -1,13 +1,14 @@
 import itertools
 import multiprocessing
 import os
-import signal
 import subprocess
 import sys
 import time
 from functools import partial
 
+import psutil
 import pytest
+from systems import WINDOWS, press_ctrl_c, start_apart
 
 from bgai.errors import BgaiError, InputError
 from bgai.parallel.workers import WorkerError, Workers
@@ -34,7 +35,7 @@ def fail_oddly(_, task):
 
 
 def die(*_):
-    os.kill(os.getpid(), signal.SIGKILL)
+    psutil.Process().kill()
 
 
 def nap(_, seconds):
@@ -78,7 +79,7 @@ def test_a_failed_setup_is_reported():
 
 
 def test_a_killed_worker_is_reported():
-    with Workers(int, 2) as workers, pytest.raises(WorkerError, match="killed by signal 9"):
+    with Workers(int, 2) as workers, pytest.raises(WorkerError, match="exit status 15" if WINDOWS else "signal 9"):
         list(workers.map(die, [0]))
 
 
@@ -118,17 +119,10 @@ if __name__ == "__main__":
 """
 
 
-@pytest.mark.parametrize(("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGKILL)])
-def test_workers_end_quietly_on_ctrl_c_and_with_a_killed_parent(tmp_path, send, number):
+@pytest.mark.parametrize("blow", [press_ctrl_c, subprocess.Popen.kill])
+def test_workers_end_quietly_on_ctrl_c_and_with_a_killed_parent(tmp_path, blow):
     (tmp_path / "sleepers.py").write_text(SLEEPERS)
-    parent = subprocess.Popen(
-        [sys.executable, tmp_path / "sleepers.py"],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        start_new_session=True,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background shell job ignores it
-    )
-    assert [parent.stdout.readline() for _ in range(2)] == [b"asleep\n"] * 2
-    send(parent.pid, number)
-    assert parent.communicate(timeout=60) == (b"", b"")  # the pipes close only when every worker has gone
+    parent = start_apart(tmp_path / "sleepers.py", env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)})
+    assert [parent.stdout.readline() for _ in range(2)] == ["asleep\n"] * 2
+    blow(parent)
+    assert parent.communicate(timeout=60) == ("", "")  # the pipes close only when every worker has gone

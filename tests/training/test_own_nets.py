@@ -1,8 +1,6 @@
 """`--model`: the user's own module in our trainer."""
 
 import json
-import os
-import signal
 import sys
 from importlib.metadata import version
 
@@ -10,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 from run_helpers import ROOT, TINY, options, steps, summary_of, wait_for_games, weights
+from systems import kill_all
 
 from bgai.cli import main
 from bgai.errors import InputError
@@ -38,8 +37,7 @@ def test_a_module_with_dropout_resumes_to_the_bit_after_a_kill(tmp_path, launch,
     asked = ["--model", "own_nets:Small", *options(400, td_rate=0.01, td_batch=128, exact_share=0.3, pruner=False)]
     process = launch("--out", broken, *asked, cwd=FIXTURES)
     wait_for_games(process, broken, 100)
-    os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
+    kill_all(process)
     assert main(["train", "--resume", str(broken)]) == 1
     assert "--model MODULE:NAME" in capsys.readouterr().err
     assert main(["train", "--resume", str(broken), "--model", SMALL]) == 0

@@ -8,19 +8,20 @@ import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from arena_helpers import needs_gnubg
+from systems import WINDOWS, needs_unix, needs_windows
 
 from bgai.arena import Games, GreedyAgent, duel, rate, read_decisions
 from bgai.arena.opponents.gnubg import Gnubg, GnubgError, cube_equities, run_script
-from bgai.arena.opponents.gnubg_process import run_commands
+from bgai.arena.opponents.gnubg_process import find_gnubg, run_commands
 from bgai.game import Position, Situation
 from bgai.rules import START
 
 OPENING = (START[None], np.array([[3, 1]], np.int8))
 
 STAND_IN = """\
-#!{python}
 import socket, sys
 host, port = sys.stdin.read().split()[-1].split(":")
 server = socket.create_server((host, int(port)))
@@ -39,8 +40,10 @@ for position, cube, owner, on_roll, length, score, crawford, dice in given:
 
 
 def install(tmp_path, monkeypatch, script):
-    program = tmp_path / "gnubg"
-    program.write_text(script)
+    """A wrapper that runs this Python in place of gnubg."""
+    (source := tmp_path / "stand_in.py").write_text(script)
+    program = tmp_path / ("gnubg.cmd" if WINDOWS else "gnubg")
+    program.write_text(("@" if WINDOWS else "#!/bin/sh\n") + f'"{sys.executable}" "{source}"\n')
     program.chmod(0o755)
     monkeypatch.setenv("BGAI_GNUBG", str(program))
 
@@ -124,34 +127,39 @@ def test_its_plays_follow_the_cube_and_the_score(gnubg, situations):
 
 
 @needs_gnubg
-def test_commands_and_failing_scripts(monkeypatch):
-    monkeypatch.delattr(os, "pread")  # as on Windows
+def test_commands_and_failing_scripts():
     assert "Will use the Jacoby rule" in run_commands(["set jacoby on"])
     with pytest.raises(GnubgError, match="ZeroDivisionError"):
         run_script("answer = 1 / 0")
 
 
 @needs_gnubg
-@pytest.mark.parametrize(("fate", "message"), [(signal.SIGKILL, "died: .* signal 9"), (signal.SIGSTOP, "hung")])
+@needs_unix("its signals")
+@pytest.mark.parametrize(("fate", "message"), [("SIGKILL", "died: .* signal 9"), ("SIGSTOP", "hung")])
 def test_a_dead_or_hung_gnubg_is_said_plainly_and_cleared_away(fate, message):
     with Gnubg() as gnubg:
         gnubg(*OPENING)
         [pid] = gnubg.pids
         gnubg.timeout = 0.5
-        os.kill(pid, fate)
-        os.waitid(os.P_PID, pid, os.WEXITED | os.WSTOPPED | os.WNOWAIT)
+        os.kill(pid, signal.Signals[fate])
+        while psutil.Process(pid).status() not in (psutil.STATUS_ZOMBIE, psutil.STATUS_STOPPED):
+            time.sleep(0.01)
         with pytest.raises(GnubgError, match=message):
             gnubg(*OPENING)
         assert not is_running(pid)
 
 
 def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
-    return state[:1] not in ("", "Z")
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
-@needs_gnubg
-def test_gnubg_does_not_outlive_a_killed_parent():
+@pytest.mark.parametrize("wrapped", [pytest.param(False, marks=needs_gnubg), True])
+def test_gnubg_does_not_outlive_a_killed_parent(tmp_path, monkeypatch, wrapped):
+    if wrapped:
+        install(tmp_path, monkeypatch, STAND_IN.format(reply=b"") + "import time; time.sleep(600)")
     source = (
         "from bgai.arena.opponents.gnubg_process import Server; s = Server([], 60); print(s.pid, flush=True); input()"
     )
@@ -160,12 +168,23 @@ def test_gnubg_does_not_outlive_a_killed_parent():
         [sys.executable, "-c", source], stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=root
     ) as parent:
         pid = int(parent.stdout.readline())
-        assert is_running(pid)
+        pids = [pid, *(child.pid for child in psutil.Process(pid).children())]
+        assert all(map(is_running, pids))
         parent.kill()
     deadline = time.monotonic() + 60
-    while is_running(pid) and time.monotonic() < deadline:
+    while any(map(is_running, pids)) and time.monotonic() < deadline:
         time.sleep(0.05)
-    assert not is_running(pid)
+    assert not any(map(is_running, pids))
+
+
+@needs_windows("its folders")
+def test_gnubg_is_found_where_its_installer_puts_it(tmp_path, monkeypatch):
+    (program := tmp_path / "gnubg" / "gnubg-cli.exe").parent.mkdir()
+    program.touch()
+    monkeypatch.delenv("BGAI_GNUBG", raising=False)
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setenv("PROGRAMFILES(X86)", str(tmp_path))
+    assert Path(find_gnubg()) == program
 
 
 def test_a_missing_gnubg_is_said_plainly(monkeypatch, tmp_path):
@@ -176,10 +195,10 @@ def test_a_missing_gnubg_is_said_plainly(monkeypatch, tmp_path):
 
 @pytest.mark.parametrize(
     ("script", "timeout", "message"),
-    [("echo no weights; exit 3", 60, "exit status 3: no weights"), ("sleep 600", 0.3, "hung")],
+    [("print('no weights'); exit(3)", 60, "exit status 3: no weights"), ("import time; time.sleep(600)", 0.3, "hung")],
 )
 def test_a_gnubg_that_never_gets_ready(tmp_path, monkeypatch, script, timeout, message):
-    install(tmp_path, monkeypatch, f"#!/bin/sh\n{script}\n")
+    install(tmp_path, monkeypatch, script)
     with pytest.raises(GnubgError, match=message):
         Gnubg(timeout=timeout)(*OPENING)
 
@@ -194,6 +213,6 @@ def test_a_gnubg_that_never_gets_ready(tmp_path, monkeypatch, script, timeout, m
     ],
 )
 def test_every_play_is_checked(tmp_path, monkeypatch, reply, message):
-    install(tmp_path, monkeypatch, STAND_IN.format(python=sys.executable, reply=reply))
+    install(tmp_path, monkeypatch, STAND_IN.format(reply=reply))
     with Gnubg() as gnubg, pytest.raises(GnubgError, match=message):
         gnubg(*OPENING)

@@ -1,15 +1,12 @@
 """Whole runs, with real processes and real signals."""
 
 import os
-import pty
 import re
-import resource
 import shutil
 import signal
 import socket
 import subprocess
 import sys
-import termios
 import time
 import tomllib
 from pathlib import Path
@@ -18,9 +15,11 @@ from types import SimpleNamespace
 import pytest
 from run_helpers import GROWING, PATIENCE, ROOT, error_of, options, steps, summary_of, wait_for_games, weights
 from safetensors.numpy import load_file
+from systems import WINDOWS, ask_to_stop, descendants_of, kill_all, needs_unix, needs_windows, press_ctrl_c
 
 from bgai.cli import main
 from bgai.net import Net, list_checkpoints, load_net, read_info
+from bgai.text import shell_word
 from bgai.training import train
 from bgai.training.run.divergence import DivergedError, check_result
 from bgai.training.run.folder import RunProgress
@@ -31,8 +30,8 @@ from bgai.training.watch.ladder import rungs_between
 
 
 def followers_of(process):
-    children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-    return [int(pid) for pid in children if "spawn_main" in Path(f"/proc/{pid}/cmdline").read_text()]
+    pythons = (each for each in descendants_of(process) if each.name().lower().startswith("python"))
+    return [each for each in pythons if "spawn_main" in " ".join(each.cmdline())]
 
 
 def test_a_run_killed_in_each_stage_ends_with_the_same_weights(tmp_path, launch):
@@ -40,10 +39,10 @@ def test_a_run_killed_in_each_stage_ends_with_the_same_weights(tmp_path, launch)
     reference = launch("--out", whole, *options(1500, **GROWING, rival_weight=5))
     watched = {"checkpoint_seconds": 0.05, "eval_share": 0.09, "eval_games": 4}
     process = launch("--out", broken, *options(1500, **GROWING, rival_weight=5, **watched))
-    for games, blow in ((200, signal.SIGKILL), (600, signal.SIGINT), (1100, signal.SIGKILL)):
+    for games, blow in ((200, kill_all), (600, press_ctrl_c), (1100, kill_all)):
         wait_for_games(process, broken, games)
-        os.killpg(process.pid, blow)
-        if blow == signal.SIGINT:
+        blow(process)
+        if blow is press_ctrl_c:
             assert summary_of(process)["games"] == read_info(broken)["games"]
         process.wait()
         assert read_info(broken)["games"] < 1500
@@ -59,20 +58,33 @@ def test_a_run_killed_in_each_stage_ends_with_the_same_weights(tmp_path, launch)
     assert set(blocks) == {1, 2}
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="finds the workers in /proc")
+def test_default_training_on_two_workers_is_interrupted_and_resumed(tmp_path, launch):
+    process = launch("--out", tmp_path, "--games", 50_000, "--workers", 2, "--set", "checkpoint_seconds=0.05")
+    wait_for_games(process, tmp_path, 1)
+    press_ctrl_c(process)
+    stopped = summary_of(process)
+    assert not stopped["finished"] and stopped["workers"] == 2 and stopped["games"] == read_info(tmp_path)["games"]
+    before = weights(tmp_path)
+    resumed = summary_of(launch("--resume", tmp_path, "--games", stopped["games"] + 1, "--set", "eval_share=0"))
+    assert resumed["finished"] and resumed["workers"] == 2 and resumed["games"] > stopped["games"]
+    assert weights(tmp_path) != before
+
+
 def test_a_dead_worker_ends_the_run_which_resumes_as_torchrun_would_have_gone(tmp_path, launch):
     local, nodes = tmp_path / "local", tmp_path / "nodes"
     process = launch("--out", local, *options(1200, workers=2, checkpoint_seconds=0.05, **GROWING))
     wait_for_games(process, local, 800)
-    os.kill(*followers_of(process), signal.SIGKILL)
-    assert (
-        f"signal 9; if memory is short, use fewer workers; go on from the last save with: bgai train --resume {local}"
-        in error_of(process)
-    )
+    [follower] = followers_of(process)
+    follower.kill()
+    cause = "exit status 15" if WINDOWS else "signal 9"
+    advice = f"use fewer workers; go on from the last save with: bgai train --resume {shell_word(local)}"
+    assert f"{cause}; if memory is short, {advice}" in error_of(process)
     shutil.copytree(local, tmp_path / "alone")
     assert summary_of(launch("--resume", local))["workers"] == 2
     assert main(["train", "--resume", str(tmp_path / "alone"), "--workers", "1"]) == 0
     assert read_info(tmp_path / "alone")["games"] >= 1200
+    if sys.platform != "linux":  # the rest keeps gloo on Linux's loopback
+        return
 
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -93,19 +105,29 @@ def test_a_dead_worker_ends_the_run_which_resumes_as_torchrun_would_have_gone(tm
     assert weights(nodes) == weights(local)
 
 
-def test_a_folder_has_one_owner_and_survives_sigterm_and_a_full_disk(tmp_path, launch, capsys):
+def test_a_folder_has_one_owner_who_saves_when_told_to_stop(tmp_path, launch, capsys):
     folder = tmp_path / "run"
     process = launch("--out", folder, *options(10**6, dated_checkpoints=10**3))
     wait_for_games(process, folder, 1)
     assert main(["train", "--resume", str(folder)]) == 1
     assert "another process is training" in capsys.readouterr().err
-    process.terminate()
+    ask_to_stop(process)
     assert summary_of(process)["finished"] is False
 
     before = weights(folder)
     assert main(["train", "--out", str(folder)]) == 1
     assert main(["train", "--resume", str(folder), "--set", "width=32"]) == 1
     assert "already holds a run" in capsys.readouterr().err
+    assert weights(folder) == before
+
+
+@needs_unix("a limit on the size of files")
+def test_a_full_disk_leaves_the_last_save_whole(tmp_path, launch):
+    import resource
+
+    folder = tmp_path / "run"
+    assert main(["train", "--out", str(folder), *options(1, exact_share=0)]) == 0
+    before = weights(folder)
     limit = (folder / "state.safetensors").stat().st_size // 2
     cramped = launch("--resume", folder, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
     assert "state.safetensors: File too large" in error_of(cramped)
@@ -113,7 +135,11 @@ def test_a_folder_has_one_owner_and_survives_sigterm_and_a_full_disk(tmp_path, l
     assert not list(folder.glob(".*.partial"))
 
 
+@needs_unix("a pseudo-terminal")
 def test_a_closed_terminal_saves_the_run(tmp_path):
+    import pty
+    import termios
+
     words = ["train", "--out", str(tmp_path), *options(50_000, dated_checkpoints=1)]
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, 120))
@@ -136,6 +162,29 @@ def test_a_closed_terminal_saves_the_run(tmp_path):
     assert 0 < read_info(tmp_path)["games"] < 50_000
 
 
+CLOSED_CONSOLE = """
+import ctypes, signal, threading, time
+from bgai.training.run.signals import stop_requests
+
+with stop_requests() as received:
+    signal.raise_signal(signal.SIGBREAK)
+    print("break", len(received), flush=True)
+    closing = threading.Thread(target=ctypes.windll.kernelbase.CtrlRoutine, args=[2], daemon=True)  # as Windows does
+    closing.start()
+    while len(received) < 2:
+        time.sleep(0.01)
+    closing.join(0.2)
+    print("still time to save", closing.is_alive(), flush=True)
+"""
+
+
+@needs_windows("its console")
+def test_ctrl_break_and_a_closed_console_leave_time_to_save(launch):
+    printed, _ = launch(command=["-c", CLOSED_CONSOLE]).communicate(timeout=PATIENCE)
+    assert printed.splitlines() == ["break 1", "still time to save True"]
+
+
+@needs_unix("SIGHUP")
 def test_nohup_keeps_a_run_going():
     before = signal.signal(signal.SIGHUP, signal.SIG_IGN)
     with stop_requests() as received:
