@@ -5,14 +5,12 @@ home, and else by the net itself. Half the sides are random, and half come from 
 """
 
 import argparse
-from types import SimpleNamespace
 
 import numpy as np
 import torch
 from safetensors.numpy import save_file
-from sampling import played_decisions
 
-from bgai.arena import NetAgent
+from bgai.arena import Games, NetAgent
 from bgai.engine import race
 from bgai.engine.choice import best_of
 from bgai.net import load_net
@@ -100,6 +98,18 @@ def movers(after):
     return both_sides(after)[len(after) :]
 
 
+def played_boards(games, seed):
+    """The boards of the bare net's games, shuffled. A bot would need the weights that are being fitted."""
+    agent = NetAgent(load_net())
+    table = Games(games, seed=seed)
+    turns = []
+    while not table.over:
+        turns.append(table.boards)
+        table.step(agent(table.boards, table.rolls))
+    boards = np.concatenate(turns)
+    return boards[np.random.default_rng(seed).permutation(len(boards))]
+
+
 def varied(rng, sides):
     """Each side after a random play or two, as a search meets them, unless that brings it home."""
     for _ in range(2):
@@ -129,13 +139,13 @@ def targets(net, sides):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--rounds", type=int, default=64)
+    parser.add_argument("--out", default=race.WEIGHTS, help="default: the weights that the engine uses")
     options = parser.parse_args()
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     torch.manual_seed(0)
     rng, net, memory = np.random.default_rng(0), Net(), []
-    bare = SimpleNamespace(best_boards=NetAgent(load_net()))  # a bot would need the weights that are being fitted
-    boards = played_decisions(bare, 400, seed=7)[0]
+    boards = played_boards(400, seed=7)
     seen = both_sides(boards[~has_contact(boards)])
     seen = seen[seen[:, HOME_POINTS:].any(axis=1)]
     optimiser = torch.optim.Adam(net.parameters(), betas=(0.9, 0.99), fused=True)
@@ -160,7 +170,7 @@ def main():
             optimiser.step()
     weights = {"first": net.table(), "second": net.second.weight, "second.bias": net.second.bias}
     weights |= {"head": net.head.weight[:-1], "head.bias": net.head.bias[:-1]}
-    save_file({name: each.detach().numpy() for name, each in weights.items()}, race.WEIGHTS)
+    save_file({name: each.detach().numpy() for name, each in weights.items()}, options.out)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,6 @@ from functools import partial, partialmethod
 from pathlib import Path
 
 import numpy as np
-from duels import points, share
 
 from bgai import Effort
 from bgai.arena import BotAgent, duel_with_cube
@@ -44,6 +43,14 @@ def played_batch(agents, options, pairs: range) -> dict:
     players, values = tuple(map(Timed, agents)), partial(cubeful_values, agents[0].bot, plies=options.plies)
     played = play(Contest(players, Rules(options.length), values, options.seed, None, keep=False), pairs)
     return {"won": played.won.tolist(), "lead": played.lead.tolist(), "seconds": [each.seconds for each in players]}
+
+
+def points(estimate: Estimate) -> str:
+    return f"{estimate.mean:+.3f} ({estimate.low:+.3f} to {estimate.high:+.3f})"
+
+
+def share(estimate: Estimate) -> str:
+    return f"{estimate.mean:.1%} ({estimate.low:.1%} to {estimate.high:.1%})"
 
 
 def report(batches: list[dict], matches: bool) -> None:
