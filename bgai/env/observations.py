@@ -1,4 +1,4 @@
-"""What a learner sees: the checkers, the dice still to play, the cube and the score. docs/your-own.md has the table."""
+"""What a learner sees: the checkers, the dice to play, the cube and the score. docs/environments.md has the table."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -187,7 +187,7 @@ def test_a_mistake_gets_one_line_before_any_work(capsys, tmp_path, monkeypatch, 
 
 
 def test_the_examples_in_the_manual_run(capsys):
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "evaluation.md").read_text(), re.DOTALL)
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "evaluation.md").read_text("utf-8"), re.DOTALL)
     assert len(examples) >= 2
     for example in examples:
         exec(example, {})

@@ -56,6 +56,6 @@ def test_expectimax_beats_its_own_evaluation(monkeypatch):
 
 def test_the_page_runs_as_shown(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    outcome = doctest.testfile(str(ROOT / "docs" / "your-own.md"), module_relative=False, encoding="utf-8")
+    outcome = doctest.testfile(str(ROOT / "docs" / "environments.md"), module_relative=False, encoding="utf-8")
     assert outcome.attempted > 20
     assert outcome.failed == 0

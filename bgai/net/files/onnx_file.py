@@ -1,4 +1,4 @@
-"""Nets in ONNX files, ours or anyone's. docs/nets.md says what such a file must take and give."""
+"""Nets in ONNX files, ours or anyone's. docs/formats.md says what such a file must take and give."""
 
 import base64
 import json

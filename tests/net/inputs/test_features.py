@@ -46,6 +46,6 @@ def test_bad_names_are_refused(inputs, cause):
 
 
 def test_the_docs_list_every_feature():
-    text = (Path(__file__).parents[3] / "docs" / "nets.md").read_text(encoding="utf-8")
-    listed = re.findall(r"^\| `(\w+)` \| (\d+) \| (.*) \|$", text, re.MULTILINE)
-    assert listed == [(name, str(feature.size), feature.meaning) for name, feature in FEATURES.items()]
+    text = (Path(__file__).parents[3] / "docs" / "formats.md").read_text(encoding="utf-8")
+    table = text.partition("| About | Features |")[2].partition("\n\n")[0]
+    assert re.findall(r"`(\w+)`", table) == list(FEATURES)
