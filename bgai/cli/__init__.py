@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from bgai.errors import BgaiError
+from bgai.extras import TRAINING_LIBRARIES, why_missing
 from bgai.text import plain_text
 
 COMMANDS = (
@@ -80,6 +81,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         status = app(words, prog_name="bgai", standalone_mode=False)
     except BgaiError as error:
         return _fail(str(error))
+    except ModuleNotFoundError as error:
+        if error.name not in TRAINING_LIBRARIES:
+            raise
+        return _fail(why_missing(error.name))
     except (KeyboardInterrupt, typer.Abort):
         return INTERRUPTED
     except OSError as error:

@@ -15,6 +15,7 @@ from typing import Any
 
 from bgai.errors import BgaiError, InputError
 from bgai.experiments.runs import BUILTIN, for_a_module
+from bgai.extras import check_can_train
 from bgai.net import CheckpointError, read_info
 from bgai.net.files.checkpoint import LATEST, PathLike
 from bgai.net.user_code import ModelSource, name_of, same_name, short_name
@@ -74,6 +75,7 @@ def sweep(
     Other keywords are settings for all the runs. `model`, `targets`, `loss` and `optimiser` count as settings,
     and are as for `train`; "builtin" stands for bgai's own net, targets or loss. Called again, it goes on where it was.
     """
+    check_can_train()
     config, count = os.fspath(config or DEFAULT_CONFIG), worker_count(workers)
     _check_request(vary, seeds, overrides)
     folder = Path(out or Path("runs", _safe("-".join(["sweep", Path(config).stem, *vary])))).expanduser()

@@ -26,7 +26,8 @@ class SettingsError(InputError):
 
 
 def _setting(default: Any, meaning: str, low: float = 0, high: float | None = None) -> Any:
-    limits = Field(ge=low, le=high, allow_inf_nan=False) if type(default) in (int, float) else None
+    allow_inf = False if isinstance(default, float) else None  # pydantic before 2.11 refuses this for whole numbers
+    limits = Field(ge=low, le=high, allow_inf_nan=allow_inf) if type(default) in (int, float) else None
     return field(default=default, metadata={"meaning": meaning, "limits": limits})
 
 

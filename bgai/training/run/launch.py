@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from bgai.engine.bearoff.cache import load_tables
 from bgai.errors import BgaiError, InputError
+from bgai.extras import check_can_train
 from bgai.net import BaseNet, Net
 from bgai.net.architecture import Shapes
 from bgai.net.files.checkpoint import LATEST, CustomNetError, PathLike, read_checkpoint, resolve_checkpoint
@@ -50,6 +51,7 @@ def train(
     `callback(report)` is called at each measurement, and stops the run if it returns False.
     `quiet` hides the progress bar. Under torchrun, all workers but the leader return None.
     """
+    check_can_train()
     if resume and (config or out or init or starts):
         raise InputError(
             "--resume goes on with the run's own settings and folder: leave out --config, --out, --init and --starts"
