@@ -31,7 +31,10 @@ def site(tmp_path, nets):
 
 @pytest.fixture(scope="module")
 def browser():
-    """Chromium, or with BGAI_BROWSER=firefox the Firefox on PATH, driven through WebDriver BiDi."""
+    """Chromium, or with BGAI_BROWSER=firefox the Firefox on PATH, driven through WebDriver BiDi.
+
+    For Firefox, install playwright==1.59.0: version 1.66 sends a command that Firefox ESR 153 does not know.
+    """
     names = ("firefox", "firefox-esr") if FIREFOX else ("chromium", "chromium-browser")
     program = next(filter(None, map(shutil.which, names)), None)
     if not program:

@@ -1,4 +1,14 @@
-"""A rollout as a file, from which it can be shown again or extended."""
+"""A rollout as a JSON file, from which it can be shown again or extended.
+
+- `situation`, `settings`, `plays`: what was asked. A play is the Position ID after it.
+- `table`, `table_entries`: the match equity table's name, and rows of the trailer's need, the leader's need, whether
+  the Crawford game is past, and the trailer's chance.
+- `fingerprint`: the net's view of the opening position, and the payoffs. Games are added only if these are the same.
+- `tables`, `race_model`: whether the bot had them.
+- `played`, `running`: the next game's number, and the lines that have not been dropped.
+- `equity`, `plain`, `lead`: count, mean and sum of squared deviations, of each line or (`lead`) each ordered pair.
+- `sums`: each line's totals of the equity and the five probabilities.
+"""
 
 import json
 from collections.abc import Iterable

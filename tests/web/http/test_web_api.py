@@ -110,7 +110,7 @@ def test_the_seed_is_secret_until_the_end_and_then_gives_every_roll(site):
     assert state["dice"]["seed"] == seed
 
     # The recipe in the manual gives the same dice.
-    manual = (Path(__file__).parents[3] / "docs/browser.md").read_text()
+    manual = (Path(__file__).parents[3] / "docs/playing.md").read_text()
     recipe = {}
     exec(re.search(r"```python\n(.*?)```", manual, re.S)[1], recipe)
     throws = [recipe["throw"](seed, number) for number in range(len(state["dice"]["throws"]))]
