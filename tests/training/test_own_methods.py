@@ -50,6 +50,16 @@ def test_all_parts_work_on_two_workers_and_resume_to_the_bit(tmp_path):
     assert read_info(tmp_path / "whole")["method"]["loss"] == "own_methods:squared_error"
 
 
+def test_a_run_that_goes_on_with_an_edited_loss_is_marked(tmp_path):
+    before, after = (lambda logits, _: logits.square().mean()), (lambda logits, _: logits.abs().mean())
+    train(out=tmp_path, loss=before, **RUN | {"games": 1})
+    first = read_info(tmp_path)["method_fingerprint"]
+    train(resume=tmp_path, loss=before, games=2, quiet=True)
+    assert read_info(tmp_path)["method_fingerprint"] == first
+    train(resume=tmp_path, loss=after, games=3, quiet=True)
+    assert read_info(tmp_path)["method_fingerprint"].startswith(f"{first}+")
+
+
 def test_the_net_learns_what_the_targets_say(tmp_path):
     wanted = [0.9, 0.6, 0.3, 0.05, 0.02]
 

@@ -44,7 +44,7 @@ class RunProgress:
     model: str | None = None  # as text for people: never imported
     fingerprint: str | None = None  # of that module's structure
     method: dict[str, str] = field(default_factory=dict)  # the names of any targets, loss and optimiser of the user's
-    method_fingerprint: str | None = None  # of their code when the run began
+    method_fingerprint: str | None = None  # of their code
     strips: int = 1  # in which the optimiser sees the largest matrix; the first workers decide it for good
     measured: int = -1  # the games at the last measurement
     # The rest is the leader's alone.

@@ -171,7 +171,10 @@ def _lead(
     progress.model = name_of(method.model) if method.model else None
     progress.fingerprint = fingerprint
     progress.method = method.names
-    progress.method_fingerprint = progress.method_fingerprint or method.fingerprint
+    if progress.method_fingerprint in (None, method.fingerprint):
+        progress.method_fingerprint = method.fingerprint
+    else:  # the run may go on, but is no seed of either version
+        progress.method_fingerprint = f"{progress.method_fingerprint}+{method.fingerprint}"
     for name in THREAD_LIMITS:
         os.environ.setdefault(name, "1")
 
