@@ -17,7 +17,9 @@ from bgai.errors import InputError
 NetOption = Annotated[
     Path | None,
     typer.Option(
-        "--net", metavar="CHECKPOINT", help="A checkpoint, run folder or ONNX file. Default: the shipped net."
+        "--net",
+        metavar="CHECKPOINT",
+        help="The net to use: a checkpoint, a run folder or an ONNX file. Default: the shipped net.",
     ),
 ]
 MetOption = Annotated[
@@ -25,14 +27,14 @@ MetOption = Annotated[
     typer.Option(
         "--met",
         metavar="NAME_OR_FILE",
-        help="The match equity table: bgai (the default), kazaross-xg2, or a file in GNU Backgammon's XML.",
+        help="The match equity table: bgai (the default), kazaross-xg2, or a GNU Backgammon XML file.",
     ),
 ]
 TablesOption = Annotated[
     bool | None,
     typer.Option(
         "--tables/--no-tables",
-        help="Look bearoffs up, or use the net alone. Default: tables to play and advise, and none to measure.",
+        help="Use the bearoff tables, or the net alone. Default: the tables, except when measuring a net.",
         show_default=False,
     ),
 ]
@@ -40,15 +42,25 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print only JSON on sta
 PliesOption = Annotated[
     int | None,
     typer.Option(
-        "--plies", min=0, max=MAX_PLIES, metavar="P", help="Lookahead; 0 is the bare net.", show_default=False
+        "--plies",
+        min=0,
+        max=MAX_PLIES,
+        metavar="P",
+        help="How many rolls to look ahead. With 0, the net judges each play directly.",
+        show_default=False,
     ),
 ]
 LevelOption = Annotated[
-    str | None, typer.Option("--level", metavar="NAME", help=f"Instead of --plies: {', '.join(LEVELS)}.")
+    str | None,
+    typer.Option("--level", metavar="NAME", help=f"How hard to think, instead of --plies: {', '.join(LEVELS)}."),
 ]
 SecondsOption = Annotated[
     float | None,
-    typer.Option("--seconds", metavar="S", help="A time limit for each decision. Alone, it deepens until time is up."),
+    typer.Option(
+        "--seconds",
+        metavar="S",
+        help="A time limit for each decision. Without --plies or --level, think until it is up.",
+    ),
 ]
 
 

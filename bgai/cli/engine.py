@@ -9,8 +9,8 @@ from bgai.cli.common import LevelOption, MetOption, NetOption, PliesOption, Seco
 
 app = typer.Typer()
 
-_PORT_HELP = "Serve GNU Backgammon's external player protocol on 127.0.0.1. 0 picks a free port."
-_JACOBY_HELP = "With --port: play money by the Jacoby rule, as GNU Backgammon does by default."
+_PORT_HELP = "Play for GNU Backgammon on this port of 127.0.0.1, instead of using UBGI. Use 0 for any free port."
+_JACOBY_HELP = "With --port, use the Jacoby rule in money play, as GNU Backgammon does by default."
 
 
 @app.command()
@@ -24,7 +24,10 @@ def engine(
     net: NetOption = None,
     tables: TablesOption = None,
 ) -> None:
-    """Play for another program: UBGI on standard input and output, or gnubg's protocol. By default at 2-ply."""
+    """Play for another program, such as GNU Backgammon.
+
+    Without --port, it speaks the UBGI protocol on standard input and output. It looks 2 plies ahead by default.
+    """
     from bgai.engine.bot import Bot
     from bgai.protocols import external, ubgi
 

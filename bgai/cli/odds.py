@@ -18,7 +18,10 @@ if TYPE_CHECKING:
     from bgai.engine.odds import Chance
     from bgai.rules import Boards
 
-app = typer.Typer(help="Exact odds of hitting, entering, bearing off and racing. Without numbers, the whole table.")
+app = typer.Typer(
+    help="Work out the exact odds of hitting, entering, bearing off and racing.\n\n"
+    "A question that is given no numbers prints its whole table."
+)
 
 _TABLE_ROLLS = (1, 2, 3, 5, 10)
 _TABLE_PIPS = (*range(10, 130, 10), 140, 167)
@@ -68,9 +71,11 @@ def enter(
     target: Annotated[
         str | None, typer.Argument(metavar="[K|ID]", help="The number of closed points (0 to 6), or a position.")
     ] = None,
-    rolls: Annotated[int, typer.Option(metavar="N", help="Enter at least once in N rolls (up to 1,000).")] = 1,
+    rolls: Annotated[
+        int, typer.Option(metavar="N", help="Give the chance of entering within N rolls, up to 1,000.")
+    ] = 1,
     certainty: Annotated[
-        str, typer.Option(metavar="P", help="Count the rolls needed to be this sure: 99%, 99 or 0.99.")
+        str, typer.Option(metavar="P", help="Count the rolls needed to be this sure of entering: 99%, 99 or 0.99.")
     ] = "99%",
     as_json: JsonOption = False,
 ) -> None:
@@ -121,7 +126,9 @@ def enter(
 @app.command(context_settings=_NEGATIVE_NUMBERS)
 def bearoff(
     first: Annotated[int | None, typer.Argument(metavar="[A]", help="One checker's point, 1 to 6.")] = None,
-    second: Annotated[int | None, typer.Argument(metavar="[B]", help="The other's, if there are two.")] = None,
+    second: Annotated[
+        int | None, typer.Argument(metavar="[B]", help="The other checker's point, if there are two.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """The chance of taking the last two checkers off in one roll."""
@@ -141,15 +148,17 @@ def bearoff(
 
 @app.command(context_settings=_NEGATIVE_NUMBERS)
 def race(
-    mine: Annotated[int | None, typer.Argument(metavar="[A]", help="Pips of the player on roll, up to 1,000.")] = None,
-    theirs: Annotated[int | None, typer.Argument(metavar="[B]", help="Pips of the other player.")] = None,
+    mine: Annotated[
+        int | None, typer.Argument(metavar="[A]", help="The pip count of the player on roll, up to 1,000.")
+    ] = None,
+    theirs: Annotated[int | None, typer.Argument(metavar="[B]", help="The opponent's pip count.")] = None,
     simulate: Annotated[
         int | None, typer.Option(metavar="N", help="Also run N races with random dice (up to 10,000,000).")
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, help="Seed of the simulation's dice.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, metavar="S", help="The seed of the simulation's dice.")] = 0,
     as_json: JsonOption = False,
 ) -> None:
-    """The chance that the player on roll counts down A pips before the other does B."""
+    """The chance that the player on roll wins a race of A pips against B, if no pips are wasted."""
     from bgai.engine import odds
 
     if mine is None and simulate is None:
@@ -177,7 +186,7 @@ def race(
 
 @app.command()
 def dice(as_json: JsonOption = False) -> None:
-    """How many pips a roll is worth, doubles counting four times."""
+    """The chance of each number of pips in a roll. Doubles are played four times."""
     from bgai.engine import odds
 
     chances = odds.pip_distribution()

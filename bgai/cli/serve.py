@@ -16,13 +16,21 @@ app = typer.Typer()
 
 @app.command()
 def serve(
-    port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1. 0 takes any free port.")] = 8642,
+    port: Annotated[
+        int,
+        typer.Option(
+            min=0, max=65535, metavar="N", help="The port to listen on, at 127.0.0.1. Use 0 for any free port."
+        ),
+    ] = 8642,
     browser: Annotated[bool, typer.Option(help="Open the page in your browser.")] = True,
     net: NetOption = None,
     tables: TablesOption = None,
     runs: Annotated[
         list[Path] | None,
-        typer.Option(metavar="DIR", help="A run, or a folder of runs, to offer as opponents. Default: ./runs."),
+        typer.Option(
+            metavar="DIR",
+            help="Offer the nets of this run, or folder of runs, as opponents. May be repeated. Default: ./runs.",
+        ),
     ] = None,
     met: MetOption = None,
     fresh: Annotated[

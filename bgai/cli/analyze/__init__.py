@@ -35,10 +35,12 @@ def analyze(
     ],
     player: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Report this player's weaknesses. Repeat it for each of his names."),
+        typer.Option(
+            metavar="NAME", help="Report this player's weaknesses. Repeat it for each name that the player uses."
+        ),
     ] = None,
     worst: Annotated[
-        int | None, typer.Option(min=0, metavar="N", help="With --player: list his N worst decisions. Default: 10.")
+        int | None, typer.Option(min=0, metavar="N", help="With --player, list the N worst decisions. Default: 10.")
     ] = None,
     cards: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write the mistakes as flash cards for Anki.")
@@ -46,11 +48,13 @@ def analyze(
     plies: PliesOption = None,
     level: LevelOption = None,
     rollout: Annotated[
-        bool, typer.Option("--rollout", help="Judge each mistake again at the deepest level, a truncated rollout.")
+        bool, typer.Option("--rollout", help="Judge each mistake again by a truncated rollout (the level deepest).")
     ] = False,
     rollout_games: Annotated[
         int | None,
-        typer.Option(min=2, max=MAX_GAMES, metavar="N", help="Roll each mistake out with up to N whole games instead."),
+        typer.Option(
+            min=2, max=MAX_GAMES, metavar="N", help="Judge each mistake again by a full rollout of up to N games."
+        ),
     ] = None,
     net: NetOption = None,
     tables: TablesOption = None,
@@ -63,17 +67,24 @@ def analyze(
     boards: Annotated[
         int | None,
         typer.Option(
-            min=0, metavar="N", help="Draw only the N worst mistakes. Default: all; 0 for a batch or with --html."
+            min=0,
+            metavar="N",
+            help="Draw only the N worst mistakes. Default: all, but none with several files, --html or --player.",
         ),
     ] = None,
-    workers: Annotated[int | None, typer.Option(min=1, help="Processes to use. Default: one a core.")] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="How many processes to use. Default: one for each core.")
+    ] = None,
 ) -> None:
-    """Find the mistakes in match files, at 2-ply by default, and give each player's PR, luck and weaknesses."""
+    """Find the mistakes in match files, and rate the players.
+
+    It gives each player's performance rating (PR, where lower is better) and luck. It looks 2 plies ahead by default.
+    """
     from bgai.cli.analyze.outputs import CARDS, PAGE, Outputs
     from bgai.cli.analyze.run import run
 
     if worst is not None and not player:
-        raise InputError("--worst lists one player's decisions: name him with --player")
+        raise InputError("--worst lists one player's decisions: name the player with --player")
     mistakes = (
         Effort(games=rollout_games, turns=None) if rollout_games else Effort.level("deepest") if rollout else None
     )

@@ -24,8 +24,11 @@ from bgai.text import plain_text
 
 app = typer.Typer()
 
-_ID_HELP = "A Position ID, GNUbg ID, XGID or OGID, any text that holds one, or an .xgp or .sgf; - reads one a line."
-_SCORE_HELP = "Points won, the roller's first; or points to go, like 3a-4a."
+_ID_HELP = (
+    "The position: an ID such as 4HPwATDgc/ABMA or an XGID, text that holds one, or an .xgp or .sgf file. "
+    "Use - to read one ID a line from standard input."
+)
+_SCORE_HELP = "The score as points won (2-4) or points to go (3a-4a). The player on roll comes first."
 
 
 class IdCommand(TyperCommand):
@@ -40,15 +43,23 @@ class IdCommand(TyperCommand):
 def hint(
     position: Annotated[str, typer.Argument(metavar="ID", help=_ID_HELP)],
     dice: Annotated[
-        str | None, typer.Option(metavar="31", help="The roll. Default: the ID's; with none, the cube decision.")
+        str | None, typer.Option(metavar="31", help="The roll to play. Default: the roll in the ID, if it has one.")
     ] = None,
-    length: Annotated[int | None, typer.Option(min=0, metavar="N", help="The match's length; 0 is money.")] = None,
+    length: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="The match's length, or 0 for money play.")
+    ] = None,
     score: Annotated[str | None, typer.Option(metavar="2-4", help=_SCORE_HELP)] = None,
     cube: Annotated[int | None, typer.Option(min=1, metavar="N", help="The cube's value.")] = None,
-    owner: Annotated[str | None, typer.Option(metavar="WHO", help="Of the cube: roller, opponent or centre.")] = None,
+    owner: Annotated[
+        str | None, typer.Option(metavar="WHO", help="Who owns the cube: roller, opponent or centre.")
+    ] = None,
     crawford: Annotated[bool | None, typer.Option(help="Whether this is the Crawford game.")] = None,
-    scores: Annotated[bool, typer.Option("--by-score", help="Also decide at a grid of scores, and for money.")] = False,
-    rolls: Annotated[bool, typer.Option("--rolls", help="Also show each roll's equity, and market losers.")] = False,
+    scores: Annotated[
+        bool, typer.Option("--by-score", help="Also show the decision at other match scores, and for money.")
+    ] = False,
+    rolls: Annotated[
+        bool, typer.Option("--rolls", help="Also show each roll's equity, and which rolls lose the market.")
+    ] = False,
     plies: PliesOption = None,
     level: LevelOption = None,
     seconds: SecondsOption = None,
@@ -60,7 +71,10 @@ def hint(
     tables: TablesOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Rank the plays of a roll, or judge the cube, by default at 2-ply."""
+    """Show the best plays or the cube decision in a position.
+
+    With a roll it ranks the plays, and without one it judges the cube. It looks 2 plies ahead by default.
+    """
     from bgai.cli.board import render_board
     from bgai.cli.hint.question import Changes
     from bgai.cli.hint.report import SHOWN_PLAYS, Studies, advice_json, advice_text, advise

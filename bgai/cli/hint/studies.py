@@ -39,7 +39,8 @@ def grid_text(grid: ScoreGrid) -> Text:
     labels = [label for label in labels if any(label in place for place in cells)]
     width = 2 + max(map(len, cells.values()))
     lines = [
-        Text("By points to go: the roller's down, the opponent's across. 1C is Crawford, 1P after it", "dim"),
+        Text("Rows are the roller's points to go, and columns the opponent's.", "dim"),
+        Text("1C is the Crawford game, and 1P a game after it.", "dim"),
         Text(" " * 7 + "".join(label.ljust(width) for label in labels).rstrip(), "dim"),
     ]
     for row in labels:
@@ -49,9 +50,12 @@ def grid_text(grid: ScoreGrid) -> Text:
     lines.append(Text.assemble(("Money  ", "dim"), _cell_text(grid, grid.money)))
     if grid.plays:
         lines += [Text.assemble(_letter(grid, play), f"  {play_text(play)}") for play in grid.plays]
-        key = "Each figure is the lead over the next of these plays" if grid.plays[1:] else "It is best at every score"
+        key = "Each figure is the best play's lead over the next." if grid.plays[1:] else "It is best at every score."
     else:
-        key = "ND no double, D/T take, D/P pass, TG too good, - no cube. Each figure is how clear that is"
+        key = (
+            "ND is no double, D/T double and take, D/P double and pass, TG too good, and - no cube.\n"
+            "Each figure is how far the equities are from another verdict."
+        )
     return Text("\n").join([*lines, Text(key, "dim")])
 
 
@@ -96,5 +100,6 @@ def rolls_text(rolls: RollMap, thrown: Dice | None) -> Text:
     lines.append(Text(f"Mean {rolls.mean:+z.3f}, volatility {rolls.volatility:.3f}"))
     if with_market:
         losers = " ".join(format_dice(roll.play.dice) for roll in ranked if roll.loses_market) or "none"
-        lines.append(Text(f"Market losers (*): {losers}. It is lost after {rolls.market_loss:.1%} of all exchanges"))
+        lines.append(Text(f"Market losers (*): {losers}"))
+        lines.append(Text(f"The market is lost after {rolls.market_loss:.1%} of all rolls and replies."))
     return Text("\n").join(lines)

@@ -27,34 +27,47 @@ DEFAULT_LENGTH = 5
 def play(
     start: Annotated[
         str | None,
-        typer.Argument(metavar="[ID]", help="Start from this ID, paste, .xgp or .sgf, with you to act."),
+        typer.Argument(
+            metavar="[ID]", help="Start from this position: an ID, text that holds one, or an .xgp or .sgf file."
+        ),
     ] = None,
     length: Annotated[
         int | None,
-        typer.Option(min=0, max=25, metavar="N", help="Points to win; 0 is money play. Default: 5, or the ID's."),
+        typer.Option(
+            min=0,
+            max=25,
+            metavar="N",
+            help="The match's length, or 0 for money play. Default: 5, or the length in the ID.",
+        ),
     ] = None,
     no_cube: Annotated[bool, typer.Option("--no-cube", help="Play without the doubling cube.")] = False,
-    jacoby: Annotated[bool, typer.Option("--jacoby", help="Money play where gammons need a turned cube.")] = False,
-    beavers: Annotated[bool, typer.Option("--beavers", help="Money play with beavers and raccoons.")] = False,
+    jacoby: Annotated[
+        bool, typer.Option("--jacoby", help="Play for money, with gammons counting only after a double.")
+    ] = False,
+    beavers: Annotated[bool, typer.Option("--beavers", help="Play for money, with beavers and raccoons.")] = False,
     reroll_opening: Annotated[
-        bool, typer.Option("--reroll-opening", help="The starter throws afresh instead of playing the opening dice.")
+        bool,
+        typer.Option("--reroll-opening", help="Whoever wins the opening throw rolls again, instead of playing it."),
     ] = False,
     nackgammon: Annotated[bool, typer.Option("--nackgammon", help="Start each game with four back checkers.")] = False,
     plies: PliesOption = None,
     level: LevelOption = None,
-    seed: Annotated[int | None, typer.Option(min=0, metavar="S", help="Seed of the dice. Default: random.")] = None,
+    seed: Annotated[int | None, typer.Option(min=0, metavar="S", help="The seed of the dice. Default: random.")] = None,
     manual_dice: Annotated[bool, typer.Option("--manual-dice", help="Type both sides' dice yourself.")] = False,
-    resume: Annotated[bool, typer.Option("--resume", help="Pick up the match that was left last.")] = False,
-    save: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the match to this new .mat file too.")
-    ] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Continue the match that you left last.")] = False,
+    save: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the match to this new .mat file.")] = None,
     force: ForceOption = False,
-    name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="Your name in the record.")] = None,
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="NAME", help="Your name on the board and in the saved match.")
+    ] = None,
     net: NetOption = None,
     tables: TablesOption = None,
     met: MetOption = None,
 ) -> None:
-    """Play backgammon against the bot, which looks 2 plies ahead by default."""
+    """Play against the bot in the terminal.
+
+    The bot looks 2 plies ahead by default. The match is saved as you play.
+    """
     from bgai.cli.play.loop import run
     from bgai.cli.play.recorder import Recorder
     from bgai.cli.play.session import Session, last_left

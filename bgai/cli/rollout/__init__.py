@@ -18,35 +18,45 @@ _ROLLOUT = Purpose(rb'\{"format": "bgai-rollout"')
 @app.command(cls=IdCommand)
 def rollout(
     position_id: Annotated[
-        str | None, typer.Argument(metavar="ID", help="A Position ID, GNUbg ID or XGID, or an .xgp or .sgf file.")
+        str | None,
+        typer.Argument(metavar="ID", help="The position: an ID, text that holds one, or an .xgp or .sgf file."),
     ] = None,
-    dice: Annotated[str | None, typer.Option(help="The roll to play, like 31. Default: the ID's, if any.")] = None,
+    dice: Annotated[
+        str | None, typer.Option(metavar="31", help="The roll to play. Default: the roll in the ID, if it has one.")
+    ] = None,
     games: Annotated[
-        int | None, typer.Option(help="The most games for each play or cube action, up to 1,000,000. Default: 1,296.")
+        int | None,
+        typer.Option(metavar="N", help="The most games for each play or cube action, up to 1,000,000. Default: 1,296."),
     ] = None,
-    plies: Annotated[int | None, typer.Option(help="Lookahead of the players, 0 to 4. Default: 0.")] = None,
+    plies: Annotated[
+        int | None, typer.Option(metavar="P", help="How many rolls the players look ahead, from 0 to 4. Default: 0.")
+    ] = None,
     top: Annotated[
         int | None, typer.Option(metavar="N", help="Roll out the N best plays. Default: the 2 to 4 that are close.")
     ] = None,
     play: Annotated[
-        list[str] | None, typer.Option(metavar="PLAY", help='A play to roll out, like "8/5 6/5". Repeatable.')
+        list[str] | None, typer.Option(metavar="PLAY", help='A play to roll out, such as "8/5 6/5". May be repeated.')
     ] = None,
     cubeless: Annotated[
-        bool | None, typer.Option("--cubeless", help="Ignore the cube and score: plain money games.")
+        bool | None, typer.Option("--cubeless", help="Play money games without the cube, whatever the ID says.")
     ] = None,
     early_stop: Annotated[
-        bool | None, typer.Option(help="Drop beaten plays, and stop once the decision is clear. Default: do.")
+        bool | None,
+        typer.Option(help="Drop plays that are clearly behind, and stop once the decision is clear. Default: on."),
     ] = None,
-    seed: Annotated[int | None, typer.Option(min=0, help="Seed of the dice. Default: 0.")] = None,
+    seed: Annotated[int | None, typer.Option(min=0, metavar="S", help="The seed of the dice. Default: 0.")] = None,
     save: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Keep the rollout in this new file, for --resume.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Save the rollout in this new file, so that --resume can continue it."),
     ] = None,
     resume: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Instead of an ID: finish a saved rollout, or extend it to --games in all."),
+        typer.Option(metavar="FILE", help="Finish this saved rollout, or extend it to a total of --games. Give no ID."),
     ] = None,
     force: ForceOption = False,
-    workers: Annotated[int | None, typer.Option(help="Processes. Default: one a core.")] = None,
+    workers: Annotated[
+        int | None, typer.Option(metavar="N", help="How many processes to use. Default: one for each core.")
+    ] = None,
     net: NetOption = None,
     tables: TablesOption = None,
     met: MetOption = None,

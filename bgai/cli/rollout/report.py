@@ -88,7 +88,7 @@ def summary(result: Rollout) -> list[str]:
         lines = columns(("", "Equity", *CHANCE_HEADS), cells, left=0)
         verdict = result.cube.verdict if result.cube else None
     lines.append(f"Played by the net {_help_of(result)}.")
-    lines.append(f"First line without luck adjustment: {_with_error(first.plain)}")
+    lines.append(f"Without luck adjustment, the first row's equity is {_with_error(first.plain)}")
     if (chance := result.match_chance(first.equity.mean)) is not None:
         lines.append(f"Its match winning chance: {chance:.2%}")
     elif settings.applied_to(situation).length:

@@ -82,8 +82,8 @@ def read_id(text: str) -> Found:
     found = list(_ids_in(headings)) or list(_ids_in(plain))
     if not found:
         raise NoIdError(
-            f"{quoted(text)} is not a Position ID (14 characters, like 4HPwATDgc/ABMA), "
-            "a GNUbg ID (that, a colon and 12 more), an XGID, an OGID or a Snowie position, and holds none"
+            f"{quoted(text)} is not a Position ID (14 characters, like 4HPwATDgc/ABMA). "
+            "Nor does it hold a GNUbg ID, an XGID, an OGID or a Snowie position"
         )
     fullest = max(found, key=lambda each: bool(each.fields))
     if other := next((each for each in found if not each.agrees_with(fullest)), None):
