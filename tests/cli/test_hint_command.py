@@ -1,9 +1,11 @@
 import io
 import itertools
 import json
+import re
 import subprocess
 import sys
 import threading
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -31,6 +33,15 @@ def test_the_board_comes_first_and_then_the_ranked_plays(hint):
     out = hint(START, "--dice", "3-1", "--top", "3").out
     assert out.isascii() and "\x1b" not in out
     assert out.index("167 pips") < out.index("1. 8/5 6/5") < out.index("and 13 more")
+
+
+def test_the_manual_shows_what_the_commands_print(capsys):
+    page = (Path(__file__).parents[2] / "docs" / "hints.md").read_text(encoding="utf-8")
+    examples = re.findall(r"^\$ bgai (.*?)\n(?:\.\.\.\n)?(.*?)```", page, re.DOTALL | re.MULTILINE)
+    assert len(examples) == 2
+    for command, shown in examples:
+        assert main(command.split()) == 0
+        assert capsys.readouterr().out.endswith(shown)
 
 
 def test_json_lists_every_play_best_first(hint):
