@@ -17,18 +17,18 @@ _ONNX = Purpose(rb"\x08.*\x0a\x0cbgai\.version\x12")
 
 @app.command()
 def export(
-    out: Annotated[Path, typer.Option(metavar="FILE.onnx", help="A new file.", show_default=False)],
+    out: Annotated[Path, typer.Option(metavar="FILE.onnx", help="The file to write.", show_default=False)],
     checkpoint: Annotated[
         Path | None,
-        typer.Argument(metavar="[CHECKPOINT]", help="A checkpoint or run folder. Default: the shipped net."),
+        typer.Argument(metavar="CHECKPOINT", help="A checkpoint or run folder. Default: the shipped net."),
     ] = None,
     model: Annotated[
-        str | None, typer.Option(metavar="MODULE:NAME", help="The torch module, if the net was trained with --model.")
+        str | None, typer.Option(metavar="MODULE:NAME", help="Your torch module, if you trained the net with --model.")
     ] = None,
     force: ForceOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Write a net as one ONNX file, for other programs or for --net."""
+    """Save a net as an ONNX file, which other programs can run."""
     if out.suffix.lower() != ".onnx":
         raise InputError(f"--out {out}: the name must end in .onnx")
 
@@ -53,4 +53,4 @@ def export(
         print_json({"out": written, "checkpoint": str(file), "inputs": inputs, "difference": gap})
     else:
         takes = f"the inputs {', '.join(inputs)}" if inputs else "boards"
-        print(f"Wrote {plain_text(written)}. It takes {takes}, and agrees with torch to {gap:.0e}.")
+        print(f"Wrote {plain_text(written)}. It takes {takes}, and its outputs are within {gap:.0e} of torch's.")

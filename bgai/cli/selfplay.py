@@ -1,4 +1,7 @@
-"""`bgai selfplay`: games as arrays, for learning offline."""
+"""`bgai selfplay`: games as arrays, for learning offline.
+
+By default the net plays at 0-ply, with the bearoff tables.
+"""
 
 from pathlib import Path
 from typing import Annotated
@@ -18,19 +21,33 @@ _GAMES = Purpose(rb"PK\x03\x04.{26}version\.npy.*plays\.npy")
 
 @app.command()
 def selfplay(
-    out: Annotated[Path, typer.Option(metavar="FILE.npz", help="A new file.", show_default=False)],
-    games: Annotated[int, typer.Option(min=1, max=MAX_GAMES, help="For more, write files with other seeds.")] = 1000,
+    out: Annotated[Path, typer.Option(metavar="FILE.npz", help="The file to write.", show_default=False)],
+    games: Annotated[
+        int,
+        typer.Option(
+            min=1,
+            max=MAX_GAMES,
+            metavar="N",
+            help="How many games to play. For more, write several files with different seeds.",
+        ),
+    ] = 1000,
     net: NetOption = None,
     tables: TablesOption = None,
     plies: PliesOption = 0,
-    seed: Annotated[int, typer.Option(min=0, help="Of the dice.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, metavar="S", help="The same seed gives the same dice.")] = 0,
     starts: Annotated[
-        str, typer.Option(metavar="NAME_OR_FILE", help="standard, nackgammon, or a file with one ID a line.")
+        str,
+        typer.Option(
+            metavar="NAME_OR_FILE", help="Where games start: standard, nackgammon, or a file with one ID a line."
+        ),
     ] = "standard",
     force: ForceOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Write a net's games against itself as NumPy arrays: boards, dice, plays, values and results."""
+    """Save a net's games against itself as NumPy arrays, for learning offline.
+
+    By default the net plays at 0-ply, with the bearoff tables.
+    """
     if out.suffix.lower() != ".npz":
         raise InputError(f"--out {out}: the name must end in .npz")
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-import psutil
 from numpy.typing import NDArray
 
 from bgai.arena.agents import boards_and_rolls
@@ -56,12 +55,6 @@ class Gnubg:
     @property
     def pids(self) -> list[int]:
         return [server.pid for server in self._servers.values()]
-
-    @property
-    def cpu_seconds(self) -> float:
-        """Used so far by the running program, start-up included."""
-        used = [psutil.Process(pid).cpu_times() for pid in self.pids]
-        return sum(times.user + times.system for times in used)
 
     def __call__(self, boards: Boards, rolls: Rolls) -> Boards:
         """Its plays for cubeless money."""

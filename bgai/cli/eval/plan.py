@@ -22,14 +22,18 @@ MAX_SAVED = 1000  # kept games wait in memory
 
 @dataclass
 class Plan:
-    """Measure a net, by default alone and at 0-ply, against baselines, nets or engines, or on scored decisions."""
+    """Measure how strong a net is.
+
+    It plays games against an opponent, or is tested on scored decisions.
+    By default it has no lookahead and no bearoff tables.
+    """
 
     paths: Annotated[
         list[Path] | None,
         typer.Argument(
             metavar="CHECKPOINT",
             callback=expanded,
-            help="A checkpoint or run folder, or with --rank several. Default: the shipped net.",
+            help="A checkpoint or run folder. --rank takes several. Default: the shipped net.",
         ),
     ] = None
     vs: Annotated[
@@ -47,44 +51,59 @@ class Plan:
             min=1,
             max=10_000_000,
             metavar="N",
-            help="Games, or with --length matches, rounded up to an even number. Default: 1,000 games or 100 matches, "
-            "and at most 100 times that with --until-clear.",
+            help="How many to play, rounded up to an even number. Default: 1,000 games, or 100 matches with --length. "
+            "With --until-clear it is a limit, and the default is 100 times as high.",
         ),
     ] = None
     plies: PliesOption = None
     level: LevelOption = None
     vs_plies: Annotated[
         int | None,
-        typer.Option(min=0, max=MAX_PLIES, help="An opposing checkpoint's lookahead. Default: the same as the net's."),
+        typer.Option(min=0, max=MAX_PLIES, metavar="P", help="An opposing net's lookahead. Default: your net's."),
     ] = None
-    gnubg_plies: Annotated[int | None, typer.Option(min=0, max=4, help="gnubg's lookahead. Default: 0.")] = None
+    gnubg_plies: Annotated[
+        int | None, typer.Option(min=0, max=4, metavar="P", help="gnubg's lookahead. Default: 0.")
+    ] = None
     sage_plies: Annotated[
-        int | None, typer.Option(min=0, max=3, help="Open Sage's lookahead; 0, the default, is what it calls 1-ply.")
+        int | None,
+        typer.Option(min=0, max=3, metavar="P", help="Open Sage's lookahead. Default: 0, which it calls 1-ply."),
     ] = None
     seed: Annotated[int, typer.Option(min=0, metavar="S", help="The same seed gives the same dice.")] = 0
     cube_flag: Annotated[
         bool | None,
-        typer.Option("--cube/--no-cube", help="Play with the cube, for money up to 16. Default: only in matches."),
+        typer.Option(
+            "--cube/--no-cube",
+            help="Play with the doubling cube. In money games it stops at 16. Default: only in matches.",
+        ),
     ] = None
-    length: Annotated[int, typer.Option(min=0, max=25, help="Play matches to this many points; 0 is money.")] = 0
+    length: Annotated[
+        int, typer.Option(min=0, max=25, metavar="N", help="Play matches to this many points. 0 means money games.")
+    ] = 0
     models: ModelsOption = None
     tables: TablesOption = False
     met: MetOption = None
     reroll_opening: Annotated[
-        bool, typer.Option("--reroll-opening", help="The starter throws afresh, and so may open with a double.")
+        bool, typer.Option("--reroll-opening", help="The first player rolls again, and so may open with a double.")
     ] = False
     luck: Annotated[
         bool | None,
         typer.Option(
-            "--luck/--no-luck", help="Also give the result less the dice's luck. Default: except against the baselines."
+            "--luck/--no-luck",
+            help="Also give the result with the luck of the dice taken out. "
+            "Default: on, except against random and greedy.",
         ),
     ] = None
     judge: Annotated[
-        Path | None, typer.Option(metavar="CHECKPOINT", help="The net that prices luck. Default: the shipped net.")
+        Path | None, typer.Option(metavar="CHECKPOINT", help="The net that measures luck. Default: the shipped net.")
     ] = None
     judge_plies: Annotated[
         int,
-        typer.Option(min=0, max=MAX_JUDGE_PLIES, help="The judge's lookahead, which pays when the players are slow."),
+        typer.Option(
+            min=0,
+            max=MAX_JUDGE_PLIES,
+            metavar="P",
+            help="The judge's lookahead. It narrows the interval, which pays with slow players.",
+        ),
     ] = 0
     until_clear: Annotated[
         bool, typer.Option("--until-clear", help="Stop as soon as one side is clearly the stronger.")
@@ -93,25 +112,37 @@ class Plan:
         Path | None,
         typer.Option(
             metavar="FILE",
-            help="Give PR on this file of scored plays, or with `shipped` as the shipped net judges it. "
-            "No games are played without --vs.",
+            help="Measure PR (performance rating) on a file of scored decisions. The word `shipped` uses decisions "
+            "scored by the shipped net. Games are then played only with --vs.",
         ),
     ] = None
     every: Annotated[
-        bool, typer.Option("--all", help="Evaluate every checkpoint of a run folder, and write TensorBoard curves.")
+        bool, typer.Option("--all", help="Measure every checkpoint of a run folder, and write TensorBoard curves.")
     ] = False
     rank: Annotated[
-        bool, typer.Option("--rank", help="Order a run's checkpoints, or several nets, by games on the same dice.")
+        bool, typer.Option("--rank", help="Rank a run's checkpoints, or several nets, by playing on the same dice.")
     ] = False
     starts: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Start money games from these positions, one ID a line.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Start money games from these positions, one ID a line. Only the checkers count."
+        ),
     ] = None
     save: Annotated[
-        Path | None, typer.Option(metavar="FILE.mat", help="Save the games; matches get one numbered file each.")
+        Path | None,
+        typer.Option(
+            metavar="FILE.mat", help="Save up to 1,000 games in a new file. Each match gets its own numbered file."
+        ),
     ] = None
     force: ForceOption = False
     workers: Annotated[
-        int | None, typer.Option(min=1, max=256, help="Processes. Default: one a core, if the duel is long enough.")
+        int | None,
+        typer.Option(
+            min=1,
+            max=256,
+            metavar="N",
+            help="How many processes to use. It never changes the result. Default: one a core.",
+        ),
     ] = None
     as_json: JsonOption = False
 

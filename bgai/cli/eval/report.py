@@ -83,7 +83,7 @@ def in_full(plan: Plan, findings: Findings) -> Text:
         sections.append(_section(f"{net} against {rival}: {played}, seed {plan.seed}", lines))
     notes = [_what_was_measured(plan)]
     if findings.duels:
-        notes.append("Brackets hold 95% intervals. Wins include gammons, and gammons backgammons.")
+        notes.append("Brackets hold 95% confidence intervals. Wins include gammons, and gammons include backgammons.")
     return Text("\n\n").join([*sections, Text("\n".join(notes), "dim")])
 
 
@@ -118,7 +118,9 @@ def ranked(plan: Plan, opponent: Opponent, ranking: "Ranking") -> Text:
     elif ranking.clear:
         lines.append("Its lead is clear.")
     lines.append(_what_was_measured(plan))
-    lines.append("Brackets hold 95% intervals. Being chosen flatters a net, so measure it again with another --seed.")
+    lines.append(
+        "Brackets hold 95% confidence intervals. The best may have been lucky, so check it with another --seed."
+    )
     return Text("\n\n").join([table, Text("\n".join(lines))])
 
 
@@ -183,7 +185,7 @@ def _verdict(verdict: Verdict, players: tuple[str, str], plan: Plan) -> str:
     bounds = f"{verdict.low:+.4f} to {verdict.high:+.4f} points a game"
     if plan.length:
         bounds = f"{0.5 + verdict.low:.1%} to {0.5 + verdict.high:.1%} of matches"
-    return f"{finding}. Allowing for the freedom to stop: {bounds}."
+    return f"{finding}. The interval that allows for stopping early is {bounds}."
 
 
 def _rating(net: str, rating: Rating) -> Text:
