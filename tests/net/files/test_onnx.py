@@ -213,7 +213,7 @@ def test_a_missing_extra_is_answered_with_how_to_install_it(monkeypatch, capsys)
 
 def test_a_users_checkpoint_is_exported_only_with_its_module_named_again(tmp_path, capsys):
     source, out = f"{FIXTURES / 'own_nets.py'}:Small", str(tmp_path / "own.onnx")
-    model = CustomModel(source, "raw-1", pruner=True).eval()
+    model = CustomModel(source, {}, "raw-1", pruner=True).eval()
     net = CustomNet(model)
     (tmp_path / "latest.safetensors").write_bytes(model.checkpoint({"games": 7}))
     assert main(["export", str(tmp_path), "--out", out]) == 1
