@@ -37,15 +37,19 @@ def compare(
     folders: Annotated[
         list[Path], typer.Argument(metavar="DIR...", callback=expanded, help="Runs, or folders of runs such as sweeps.")
     ],
-    table: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the result as .md, .tex or .csv.")] = None,
-    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the curves, as .png, .svg or .pdf.")] = None,
-    against: Annotated[str, typer.Option(metavar="games|cpu", help="The plot's x axis.")] = "games",
-    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write every point of every curve.")] = None,
+    table: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the table as .md, .tex or .csv.")] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the curves, as .png, .jpg, .svg or .pdf.")
+    ] = None,
+    against: Annotated[
+        str, typer.Option(metavar="games|cpu", help="Plot against games or against CPU time.")
+    ] = "games",
+    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write every point of every curve as CSV.")] = None,
     by: Annotated[
         str | None,
         typer.Option(
             metavar="pr|points",
-            help="Order and test by PR, or by points against the shipped net. Default: PR, unless one is below 1.",
+            help="Compare by PR, or by points a game against the shipped net. Default: PR, unless a PR is below 1.",
         ),
     ] = None,
     games: Annotated[
@@ -56,7 +60,7 @@ def compare(
     force: ForceOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Group runs that differ only in seed, and say which groups are clearly behind the strongest."""
+    """Say which settings trained the strongest net, and whether the difference is more than chance."""
     if against not in ("games", "cpu"):
         raise InputError(f"--against takes games or cpu, not {against!r}")
     if table and table.suffix.lower() not in (".md", ".tex", ".csv"):

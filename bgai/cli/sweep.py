@@ -29,10 +29,10 @@ def sweep(
         list[str] | None,
         typer.Option(
             metavar="KEY=A,B",
-            help="A setting and its values, such as model.hidden=20,40 or model=builtin,mynets:Wide. May be repeated.",
+            help="A setting and its values, such as td_lambda=0,0.7 or model=builtin,mynets:Wide. May be repeated.",
         ),
     ] = None,
-    seeds: Annotated[int, typer.Option(min=1, metavar="N", help="Runs of each combination.")] = 3,
+    seeds: Annotated[int, typer.Option(min=1, metavar="N", help="How many runs to train for each combination.")] = 3,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The sweep's folder. Default: runs/sweep-CONFIG-KEYS.")
     ] = None,
@@ -40,15 +40,17 @@ def sweep(
     minutes: MinutesOption = None,
     games: GamesOption = None,
     assignments: SetOption = None,
-    seed: Annotated[int | None, typer.Option(help="The first seed.")] = None,
+    seed: Annotated[int | None, typer.Option(metavar="S", help="The first seed.")] = None,
     device: DeviceOption = None,
     init: Annotated[Path | None, typer.Option(metavar="CHECKPOINT", help="Start every run from a trained net.")] = None,
     starts: StartsOption = None,
     model: ModelOption = None,
-    workers: Annotated[int | None, typer.Option(help="Runs at a time. Default: one for each core.")] = None,
+    workers: Annotated[
+        int | None, typer.Option(metavar="N", help="How many runs to train at once. Default: one for each core.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Train every combination of some settings with several seeds. Run it again to go on after a stop."""
+    """Train every combination of some settings with several seeds. If it stops, the same command continues it."""
     overrides = overrides_of(assignments, minutes=minutes, games=games, seed=seed, device=device, model=model)
     if "workers" in overrides:
         raise InputError("every run of a sweep has one worker; --workers says how many runs go side by side")
@@ -66,8 +68,8 @@ def sweep(
         if result.finished:
             print(f"Trained {len(result.runs) - len(result.failed)} of {len(result.runs)} runs.")
         else:
-            print("Stopped and saved. The same command goes on from here.")
-        print(f"\nNext:\n  bgai compare {folder} --plot curves.png\n  tensorboard --logdir {folder}")
+            print("Stopped and saved. The same command continues from here.")
+        print(f"\nNext:\n  bgai compare {folder}\n  tensorboard --logdir {folder}")
     if result.failed:
         run, cause = next(iter(result.failed.items()))
         raise BgaiError(f"{len(result.failed)} of {len(result.runs)} runs failed" + f", first {run}: {cause}" * as_json)

@@ -80,7 +80,7 @@ class Comparison:
         """What a reader of the table must know."""
         players = "with the bearoff tables" if self.tables else "alone, without the bearoff tables"
         notes = [
-            "Brackets hold 95% intervals over the seeds. Points are against the shipped net, less luck.",
+            "Brackets hold 95% intervals over the seeds. Points are against the shipped net, with luck taken out.",
             f"Each net is measured {players}.",
         ]
         if self.behind:

@@ -23,25 +23,35 @@ app = typer.Typer()
 @app.command()
 def train(
     config: ConfigOption = None,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="A new run folder. Default: runs/CONFIG.")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="A new or empty folder for the run. Default: runs/CONFIG, numbered if that is taken."
+        ),
+    ] = None,
     minutes: MinutesOption = None,
     games: GamesOption = None,
     workers: Annotated[
-        int | None, typer.Option(help="Processes to train with. Default: one a core, if that pays.")
+        int | None,
+        typer.Option(
+            metavar="N", help="Processes to train with. Default: one for each core, or fewer for a small run."
+        ),
     ] = None,
-    seed: Annotated[int | None, typer.Option(help="Seed of the first weights and the dice.")] = None,
+    seed: Annotated[
+        int | None, typer.Option(metavar="S", help="The seed for the initial weights and the dice.")
+    ] = None,
     device: DeviceOption = None,
     assignments: SetOption = None,
-    init: Annotated[Path | None, typer.Option(metavar="CHECKPOINT", help="Go on from a trained net.")] = None,
+    init: Annotated[Path | None, typer.Option(metavar="CHECKPOINT", help="Start a new run from a trained net.")] = None,
     starts: StartsOption = None,
     model: ModelOption = None,
-    resume: Annotated[Path | None, typer.Option(metavar="DIR", help="Go on with a run that was stopped.")] = None,
+    resume: Annotated[Path | None, typer.Option(metavar="DIR", help="Continue a run that was stopped.")] = None,
     list_settings: Annotated[
-        bool, typer.Option("--list-settings", help="Print the settings that the run would use, explained, and exit.")
+        bool, typer.Option("--list-settings", help="Print and explain the run's settings, without training.")
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Train a bot by self-play."""
+    """Train a net by self-play. Ctrl-C saves the run and stops it."""
     overrides = overrides_of(assignments, minutes=minutes, games=games, workers=workers, seed=seed, device=device)
     if list_settings:
         print(_listed(config, overrides, init, model, resume), end="")

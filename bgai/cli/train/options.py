@@ -6,27 +6,37 @@ from typing import Annotated, Any
 import typer
 
 ConfigOption = Annotated[
-    str | None, typer.Option(metavar="NAME_OR_FILE", help="quick (default), strong, champion, td-gammon or a file.")
+    str | None,
+    typer.Option(metavar="NAME_OR_FILE", help="What to train: quick (default), strong, champion, td-gammon or a file."),
 ]
-MinutesOption = Annotated[float | None, typer.Option(help="Train this long, in place of the config's budget.")]
-GamesOption = Annotated[int | None, typer.Option(help="Train this many games, in place of the config's budget.")]
-DeviceOption = Annotated[str | None, typer.Option(help="cpu (default), cuda, cuda:N, or mps for Apple's GPUs.")]
+MinutesOption = Annotated[
+    float | None, typer.Option(metavar="M", help="Train for M minutes. Default: the config's budget.")
+]
+GamesOption = Annotated[int | None, typer.Option(metavar="N", help="Train for N games. Default: the config's budget.")]
+DeviceOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Where the net learns: cpu (default), cuda, cuda:N, or mps for Apple's GPUs."),
+]
 ModelOption = Annotated[
-    str | None, typer.Option(metavar="MODULE:NAME", help="A torch module of your own, such as mynets:Wide.")
+    str | None, typer.Option(metavar="MODULE:NAME", help="Train your own torch module, such as mynets:Wide.")
 ]
 ModelsOption = Annotated[
     list[str] | None,
     typer.Option(
         "--model",
         metavar="MODULE:NAME",
-        help="A torch module of your own. May be repeated: each checkpoint takes the one that it names.",
+        help="Your own torch module, for nets that were trained with it. May be repeated.",
     ),
 ]
 StartsOption = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Start a share of the games from these positions, one ID a line.")
+    Path | None,
+    typer.Option(metavar="FILE", help="Start some of the games from these positions, with one ID on each line."),
 ]
 SetOption = Annotated[
-    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated.")
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="KEY=VALUE", help="Change a setting; `bgai train --list-settings` lists them. May be repeated."
+    ),
 ]
 
 

@@ -43,10 +43,9 @@ def _strength_lines(strength: dict[str, Any]) -> list[str]:
     return [
         *lines,
         f"  It plays {strength['openings_shared']} of the 15 opening rolls as the shipped net does.",
-        f"  Its PR is {_interval(strength['pr'], '.1f')}: the points that it gives away in 500 checker plays, "
-        "as the shipped net judges them.",
-        f"  Lower is better: that net has 0, greedy about {GREEDY_PR} and random about {RANDOM_PR}. "
-        "Another judge would give other figures.",
+        f"  Its PR is {_interval(strength['pr'], '.1f')}. Lower is better: "
+        f"greedy has about {GREEDY_PR}, and random about {RANDOM_PR}.",
+        "  PR is the points lost by mistakes in 500 plays, here as judged by the shipped net.",
     ]
 
 
@@ -64,7 +63,7 @@ def _interval(estimate: dict[str, Any], form: str) -> str:
 def _next_steps(summary: dict[str, Any]) -> dict[str, str]:
     run = net = shell_word(summary["run"])
     named = f"{run} --model {shell_word(summary['model'])}" if summary["model"] else run
-    steps = {} if summary["finished"] else {f"bgai train --resume {named}": "go on"}
+    steps = {} if summary["finished"] else {f"bgai train --resume {named}": "continue training"}
     if summary["model"]:
         net = shell_word(Path(summary["run"], "net.onnx"))
         steps[f"bgai export {named} --out {net}"] = "make a file that plays without your code"
