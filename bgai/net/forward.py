@@ -9,6 +9,7 @@ foresee which, so they are prefetched. The state is [boards, units]; inputs and 
 """
 
 import threading
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -26,13 +27,15 @@ from bgai.rules.simd import (
     Vector,
     aligned,
     bits,
-    dot_pairs,
     item,
     join,
     lane,
     load,
     maximum,
     minimum,
+    multiply_add,
+    pair_table,
+    pairing,
     prefetch,
     real,
     reinterpret,
@@ -44,16 +47,15 @@ from bgai.rules.simd import (
     totals,
 )
 
+Int16s = NDArray[np.int16]
 Int32s = NDArray[np.int32]
-Layers = tuple[NDArray[np.int16], Float32s, Float32s]  # some layers of one shape, and each unit's step and bias
+Layers = tuple[Int16s, Float32s, Float32s]  # some layers of one shape, and each unit's step and bias
 
 _LENGTH = 32000
 _GROUP = 4  # boards computed together
 _SPAN = REGISTER_BYTES // 2  # int16 values in a register: layers are padded to a multiple
 _HALF_SPAN, _TWO_SPANS = _SPAN // 2, 2 * _SPAN
 _CHUNK = 1024  # boards encoded at a time
-# Orders in which to store the axes of weights: layer, span of units, unit, pair of inputs, input.
-_BY_UNIT, _BY_PAIR, _BY_INPUT = (0, 1, 2, 3, 4), (0, 1, 3, 2, 4), (0, 3, 4, 1, 2)
 
 _FIRST_OF_EACH = np.tile(np.array([1, 0], np.float32), _GROUP)
 
@@ -62,9 +64,7 @@ _evens = shuffling([0, 2, 4, 6])
 _first_half, _second_half = shuffling(range(4)), shuffling(range(4, 8))
 _low_halves = shuffling(range(0, 2 * _SPAN, 2))
 _by_unit = shuffling([board * _SPAN + unit for unit in range(_SPAN) for board in range(_GROUP)])
-# x86 interleaves within each 16 bytes of a register. Units that are stored in this order come out in their own.
-_STORED_ORDER = np.arange(_SPAN).reshape(2, -1, 4).transpose(1, 0, 2).ravel()
-_interleaved = shuffling([place + row for place in _STORED_ORDER.argsort().tolist() for row in (0, _SPAN)])
+_in_pairs, _PAIRED_ORDER = pairing(_SPAN)
 
 
 @inlined
@@ -146,10 +146,10 @@ def _add_products(sums: Any, weights: Vector, packed: Int32s, at: int, stride: i
     """Add one pair of inputs of each board to its sums for a span of units."""
     pairs = reinterpret(weights, np.int32)
     return (
-        sums[0] + dot_pairs(pairs, item(packed, at)),
-        sums[1] + dot_pairs(pairs, item(packed, at + stride)),
-        sums[2] + dot_pairs(pairs, item(packed, at + 2 * stride)),
-        sums[3] + dot_pairs(pairs, item(packed, at + 3 * stride)),
+        multiply_add(sums[0], pairs, item(packed, at)),
+        multiply_add(sums[1], pairs, item(packed, at + stride)),
+        multiply_add(sums[2], pairs, item(packed, at + 2 * stride)),
+        multiply_add(sums[3], pairs, item(packed, at + 3 * stride)),
     )
 
 
@@ -176,7 +176,7 @@ def _add_live_rows(
         sums = zero, zero, zero, zero
         for pair in range((count + 1) >> 1):
             one, other = item(live, 2 * pair) + unit, item(live, 2 * pair + 1) + unit
-            both = _interleaved(join(load(weights, one, _SPAN), load(weights, other, _SPAN)))
+            both = _in_pairs(join(load(weights, one, _SPAN), load(weights, other, _SPAN)))
             prefetch(weights, (other if unit & _SPAN else one) + _TWO_SPANS)
             sums = _add_products(sums, both, packed, _GROUP * pair, 1)
         at = first * width + unit
@@ -187,7 +187,7 @@ def _add_live_rows(
 
 @inlined
 def _write_all_rows(layers: Layers, layer: int, packed: Int32s, steps: Vector, floor: float, out: Float32s) -> None:
-    """A layer on the state, raised to `floor`. Its weights are [spans of units, pairs of inputs, span, 2]."""
+    """A layer on the state, raised to `floor`. Its weights are a `pair_table`."""
     weights, zero = layers[0], splat(np.int32(0), _SPAN)
     units, pairs = weights.shape[1], weights.shape[2] >> 1
     for row in range(0, units, _SPAN):
@@ -219,13 +219,13 @@ def _scale_live_rows(
             a = reinterpret(load(weights, 2 * (one + at), _SPAN), np.int32)
             b = reinterpret(load(weights, 2 * (other + at), _SPAN), np.int32)
             board = load(packed, at, _HALF_SPAN)
-            a0, b0 = a0 + dot_pairs(board, a), b0 + dot_pairs(board, b)
+            a0, b0 = multiply_add(a0, board, a), multiply_add(b0, board, b)
             board = load(packed, at + pairs, _HALF_SPAN)
-            a1, b1 = a1 + dot_pairs(board, a), b1 + dot_pairs(board, b)
+            a1, b1 = multiply_add(a1, board, a), multiply_add(b1, board, b)
             board = load(packed, at + 2 * pairs, _HALF_SPAN)
-            a2, b2 = a2 + dot_pairs(board, a), b2 + dot_pairs(board, b)
+            a2, b2 = multiply_add(a2, board, a), multiply_add(b2, board, b)
             board = load(packed, at + 3 * pairs, _HALF_SPAN)
-            a3, b3 = a3 + dot_pairs(board, a), b3 + dot_pairs(board, b)
+            a3, b3 = multiply_add(a3, board, a), multiply_add(b3, board, b)
         store(sums, i * _GROUP, totals((a0, a1, a2, a3, b0, b1, b2, b3)))
     for i in range(count):  # in a loop of its own, or the products above would wait for it
         row = item(live, i)
@@ -270,7 +270,20 @@ def _padded(size: int) -> int:
     return -(-size // _SPAN) * _SPAN
 
 
-def _layers(weights: Weights, names: list[str], units: int, inputs: int, axes: tuple[int, ...]) -> Layers:
+def _by_pair(whole: Int16s) -> Int16s:
+    return pair_table(whole.reshape(-1, whole.shape[2]), _SPAN).view(np.int16).reshape(whole.shape)
+
+
+def _by_input(whole: Int16s) -> Int16s:
+    """[layers, inputs, units], with the units so placed that `_in_pairs` puts them back in order."""
+    layers, units, inputs = whole.shape
+    spans = whole.reshape(layers, units // _SPAN, _SPAN, inputs)[:, :, _PAIRED_ORDER.argsort()]
+    return spans.reshape(whole.shape).transpose(0, 2, 1)
+
+
+def _layers(
+    weights: Weights, names: list[str], units: int, inputs: int, layout: Callable[[Int16s], Int16s] | None = None
+) -> Layers:
     whole = np.zeros((len(names), units, inputs), np.int16)
     steps, biases = np.zeros((2, len(names), units), np.float32)
     for i, name in enumerate(names):
@@ -278,10 +291,8 @@ def _layers(weights: Weights, names: list[str], units: int, inputs: int, axes: t
         scale = (_LENGTH / np.sqrt((weight * weight).sum(axis=1, dtype=np.float64) + 1e-30)).astype(np.float32)
         whole[i, : len(weight), : weight.shape[1]] = np.rint(weight * scale[:, None])
         steps[i, : len(weight)], biases[i, : len(weight)] = 1 / scale, weights[f"{name}.bias"]
-    split = whole.reshape(len(names), units // _SPAN, _SPAN, inputs // 2, 2)
-    ordered = (split[:, :, _STORED_ORDER] if axes == _BY_INPUT else split).transpose(axes)
-    shape = (len(names), inputs, units) if axes == _BY_INPUT else whole.shape
-    return aligned(ordered.shape, np.int16, ordered).reshape(shape), steps, biases
+    stored = layout(whole) if layout else whole
+    return aligned(stored.shape, np.int16, stored), steps, biases
 
 
 @lru_cache(maxsize=16)
@@ -304,11 +315,11 @@ class IntegerForward:
         )
         blocks = [f"blocks.{i}" for i in range(architecture.blocks)]
         self._net: tuple = (
-            _layers(weights, ["stem"], width, inputs, _BY_INPUT),
-            _layers(weights, [f"{block}.gate" for block in blocks], hidden, width, _BY_PAIR),
-            _layers(weights, [f"{block}.up" for block in blocks], hidden, width, _BY_UNIT),
-            _layers(weights, [f"{block}.down" for block in blocks], width, hidden, _BY_INPUT),
-            _layers(weights, ["head"], _padded(self._outputs), width, _BY_PAIR),
+            _layers(weights, ["stem"], width, inputs, _by_input),
+            _layers(weights, [f"{block}.gate" for block in blocks], hidden, width, _by_pair),
+            _layers(weights, [f"{block}.up" for block in blocks], hidden, width),
+            _layers(weights, [f"{block}.down" for block in blocks], width, hidden, _by_input),
+            _layers(weights, ["head"], _padded(self._outputs), width, _by_pair),
         )
         self._sizes = inputs, width, hidden
 

@@ -20,12 +20,13 @@ from bgai.rules.simd import (
     Vector,
     aligned,
     bits,
-    dot_pairs,
     item,
     load,
     lowest_bit,
     maximum,
     minimum,
+    multiply_add,
+    pair_table,
     real,
     reinterpret,
     splat,
@@ -82,8 +83,8 @@ def _score_plays(
         one = other = splat(np.int32(0), PRUNER_HIDDEN)
         for pair in range(len(second)):
             weights = load(second, pair * PRUNER_HIDDEN, PRUNER_HIDDEN)
-            one += dot_pairs(weights, item(active, pair))
-            other += dot_pairs(weights, item(active, _PAIRS + pair))
+            one = multiply_add(one, weights, item(active, pair))
+            other = multiply_add(other, weights, item(active, _PAIRS + pair))
         scores[play], scores[last] = (
             _score(one, affine, board_at(plays, play)),
             _score(other, affine, board_at(plays, last)),
@@ -162,15 +163,17 @@ class Pruner:
         table[0] += constant
         second = second / first_scale
         second_scale = 32000 / (np.abs(second).sum(axis=1) + 1e-20)
-        paired = np.rint(second * second_scale[:, None]).astype(np.int16).view(np.int32)
+        whole = np.rint(second * second_scale[:, None]).astype(np.int16)
         affine = np.stack([1 / second_scale, weights["pruner.second.bias"], weights["pruner.head.weight"][0]])
-        self.__setstate__((np.rint(table * first_scale).astype(np.int16), paired.T, affine.astype(np.float32)))
+        self.__setstate__((np.rint(table * first_scale).astype(np.int16), whole, affine.astype(np.float32)))
 
     def __getstate__(self) -> tuple:
-        return self._layers
+        return self._state
 
-    def __setstate__(self, layers: tuple) -> None:
-        self._layers = tuple(aligned(layer.shape, layer.dtype, layer) for layer in layers)
+    def __setstate__(self, state: tuple) -> None:
+        """The layout is for this processor, so a copy makes its own."""
+        table, second, affine = self._state = tuple(aligned(layer.shape, layer.dtype, layer) for layer in state)
+        self._layers = table, pair_table(second, PRUNER_HIDDEN)[0], affine
 
     def shortlist(self, boards: Boards, rolls: Rolls, count: int, margin: float) -> tuple[Boards, Offsets]:
         """Like `legal_plays`, but only the best `count` plays within `margin` of the best, in order."""

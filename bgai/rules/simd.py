@@ -12,18 +12,20 @@ from typing import Any
 
 import numba
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba.core import cgutils, codegen, types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Vector = Any  # exists only inside kernels
 _FEATURES = numba.config.CPU_FEATURES if numba.config.CPU_FEATURES is not None else codegen.get_host_cpu_features()
-REGISTER_BYTES = 64 if "+avx512bw" in _FEATURES else 32
-ROUNDER = 1.5 * 2**23
-_I32 = ir.IntType(32)
 # By int32 lanes. Where the processor has VNNI, LLVM joins such a product and the sum that takes it in one instruction.
-_MULTIPLY_PAIRS = {8: "llvm.x86.avx2.pmadd.wd", 16: "llvm.x86.avx512.pmaddw.d.512"}
+_MULTIPLY_PAIRS = {4: "llvm.x86.sse2.pmadd.wd", 8: "llvm.x86.avx2.pmadd.wd", 16: "llvm.x86.avx512.pmaddw.d.512"}
+_X86_LANES = 16 if "+avx512bw" in _FEATURES else 8 if "+avx2" in _FEATURES else 4 if "+sse2" in _FEATURES else 0
+_ARM = binding.get_process_triple().startswith(("aarch64", "arm64"))  # on a Mac, LLVM may list no features
+REGISTER_BYTES = max(4 * _X86_LANES, 32)  # two narrower registers serve as one
+ROUNDER = 1.5 * 2**23
+_I16, _I32 = ir.IntType(16), ir.IntType(32)
 
 
 class _VectorType(types.Type):
@@ -58,6 +60,13 @@ def _first_vector(*kinds: Any) -> Any:
 def _shuffle(builder: Any, value: Any, order: Any, other: Any = None) -> Any:
     order = list(order)
     return builder.shuffle_vector(value, other or value, ir.Constant(ir.VectorType(_I32, len(order)), order))
+
+
+def _joined(builder: Any, parts: list[Any]) -> Any:
+    while len(parts) > 1:
+        pairs = zip(parts[::2], parts[1::2], strict=True)
+        parts = [_shuffle(builder, a, range(2 * a.type.count), b) for a, b in pairs]
+    return parts[0]
 
 
 def _spread(context: Any, builder: Any, value: Any, kind: Any, wanted: _VectorType) -> Any:
@@ -219,10 +228,26 @@ def splat(_: Any, scalar: Any, lanes: Any) -> Any:
     return kind(scalar, lanes), lambda c, b, s, v: _spread(c, b, v[0], scalar, kind)
 
 
+def _neon_bits(builder: Any, mask: Any) -> Any:
+    """NEON has no instruction for the bits of a board's mask, and LLVM's own sequence is longer than this."""
+    kind = ir.VectorType(ir.IntType(8), 32)
+    weights = builder.select(mask, kind([1 << i % 8 for i in range(32)]), kind([0] * 32))
+    low, high = _shuffle(builder, weights, range(16)), _shuffle(builder, weights, range(16, 32))
+    for _ in range(3):
+        low = high = call_llvm(builder, "llvm.aarch64.neon.addp.v16i8", low.type, low, high)
+    return builder.extract_element(builder.bitcast(low, ir.VectorType(_I32, 4)), _I32(0))
+
+
 @intrinsic
 def bits(_: Any, mask: Any) -> Any:
     """Lane i of a boolean vector as bit i of an integer."""
-    return types.int64(mask), lambda c, b, s, v: b.zext(b.bitcast(v[0], ir.IntType(mask.lanes)), ir.IntType(64))
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if _ARM and mask.lanes == 32:
+            return builder.zext(_neon_bits(builder, values[0]), ir.IntType(64))
+        return builder.zext(builder.bitcast(values[0], ir.IntType(mask.lanes)), ir.IntType(64))
+
+    return types.int64(mask), emit
 
 
 def shuffling(order: Sequence[int]) -> Any:
@@ -237,7 +262,7 @@ def shuffling(order: Sequence[int]) -> Any:
 @intrinsic
 def join(_: Any, left: Any, right: Any) -> Any:
     kind = _VectorType(left.dtype, 2 * left.lanes)
-    return kind(left, left), lambda c, b, s, v: _shuffle(b, v[0], range(kind.lanes), v[1])
+    return kind(left, left), lambda c, b, s, v: _joined(b, v)
 
 
 @intrinsic
@@ -288,45 +313,90 @@ def total(_: Any, vector: Any) -> Any:
     return vector.dtype(vector), emit
 
 
+def _totals_by_swaps(builder: Any, parts: list[Any]) -> Any:
+    count, lanes, bit = len(parts), parts[0].type.count, 1
+    while len(parts) > 1:
+        own = [i + lanes * bool(i & bit) for i in range(lanes)]
+        parts = [
+            builder.add(_shuffle(builder, a, own, b), _shuffle(builder, a, [i ^ bit for i in own], b))
+            for a, b in zip(parts[::2], parts[1::2], strict=True)
+        ]
+        bit *= 2
+    return _folded(builder, builder.add, parts[0], count)
+
+
+def _totals_by_neighbours(builder: Any, parts: list[Any]) -> Any:
+    """NEON adds the neighbouring lanes of two registers in one instruction."""
+    sums = _joined(builder, [_folded(builder, builder.add, part, 4) for part in parts])
+    while (lanes := sums.type.count) > len(parts):
+        sums = builder.add(_shuffle(builder, sums, range(0, lanes, 2)), _shuffle(builder, sums, range(1, lanes, 2)))
+    return sums
+
+
 @intrinsic
 def totals(_: Any, vectors: Any) -> Any:
     """Lane i is the sum of the lanes of `vectors[i]`, a tuple of integer vectors no more in number than their lanes."""
+    kind = _VectorType(vectors.dtype.dtype, len(vectors))
+    add_up = _totals_by_swaps if _X86_LANES > 4 else _totals_by_neighbours
+    return kind(vectors), lambda c, b, s, v: add_up(b, cgutils.unpack_tuple(b, v[0]))
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        parts, lanes, bit = cgutils.unpack_tuple(builder, values[0]), vectors.dtype.lanes, 1
-        while len(parts) > 1:
-            own = [i + lanes * bool(i & bit) for i in range(lanes)]
-            parts = [
-                builder.add(_shuffle(builder, a, own, b), _shuffle(builder, a, [i ^ bit for i in own], b))
-                for a, b in zip(parts[::2], parts[1::2], strict=True)
-            ]
-            bit *= 2
-        return _folded(builder, builder.add, parts[0], len(vectors))
 
-    return _VectorType(vectors.dtype.dtype, len(vectors))(vectors), emit
+def _multiply_add_pairs(builder: Any, sums: Any, left: Any, right: Any) -> Any:
+    """x86 multiplies the two int16 values of a lane, and adds the products, in one instruction."""
+    size, parts = min(_X86_LANES, sums.type.count), []
+    for start in range(0, sums.type.count, size):
+        pieces = (_shuffle(builder, each, range(start, start + size)) for each in (left, right))
+        shorts = [builder.bitcast(piece, ir.VectorType(_I16, 2 * size)) for piece in pieces]
+        parts.append(call_llvm(builder, _MULTIPLY_PAIRS[size], ir.VectorType(_I32, size), *shorts))
+    return builder.add(sums, _joined(builder, parts))
+
+
+def _multiply_add_halves(builder: Any, sums: Any, left: Any, right: Any) -> Any:
+    """NEON widens, multiplies and adds in one instruction, and may take one factor from any lane of a register."""
+    lanes = sums.type.count
+    halves = places = [list(range(lanes)), list(range(lanes, 2 * lanes))]
+    if right.type == _I32:
+        right = builder.insert_element(sums.type(ir.Undefined), right, _I32(0))
+        places = [[0] * lanes, [1] * lanes]
+    left, right = (builder.bitcast(each, ir.VectorType(_I16, 2 * lanes)) for each in (left, right))
+    for half, place in zip(halves, places, strict=True):
+        factors = _shuffle(builder, left, half), _shuffle(builder, right, place)
+        sums = builder.add(sums, builder.mul(*(builder.sext(factor, sums.type) for factor in factors)))
+    return sums
 
 
 @intrinsic
-def dot_pairs(_: Any, left: Any, right: Any) -> Any:
-    """Each int32 lane holds two int16 values: multiply them pairwise and add the two products."""
+def multiply_add(_: Any, sums: Any, left: Any, right: Any) -> Any:
+    """Add two products of int16 values to each lane of `sums`. All three are int32, and `right` may be one pair.
+
+    On x86 a lane's two values are neighbours, and elsewhere they lie in the two halves of the vector. That makes no
+    difference to the `totals` of two vectors' products. For anything else, make `left` by `pair_table` or `pairing`.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        a, b = values[0], _spread(context, builder, values[1], right, left)
-        if "+avx2" not in _FEATURES:
-            half = left.llvm([16] * left.lanes)
-            low = builder.mul(*(builder.ashr(builder.shl(each, half), half) for each in (a, b)))
-            return builder.add(low, builder.mul(builder.ashr(a, half), builder.ashr(b, half)))
-        size = min(REGISTER_BYTES // 4, left.lanes)
-        parts, short = [], ir.VectorType(ir.IntType(16), 2 * size)
-        for start in range(0, left.lanes, size):
-            shorts = [builder.bitcast(_shuffle(builder, x, range(start, start + size)), short) for x in (a, b)]
-            parts.append(call_llvm(builder, _MULTIPLY_PAIRS[size], ir.VectorType(_I32, size), *shorts))
-        while len(parts) > 1:
-            pairs = zip(parts[::2], parts[1::2], strict=True)
-            parts = [_shuffle(builder, x, range(2 * x.type.count), y) for x, y in pairs]
-        return parts[0]
+        if not _X86_LANES:
+            return _multiply_add_halves(builder, *values)
+        return _multiply_add_pairs(builder, values[0], values[1], _spread(context, builder, values[2], right, sums))
 
-    return left(left, right), emit
+    return sums(sums, sums, right), emit
+
+
+def pair_table(weights: NDArray[np.int16], lanes: int) -> NDArray[np.int32]:
+    """Weights [units, inputs] as `multiply_add` takes them: [groups of units, pairs of inputs, lanes]."""
+    groups, pairs = len(weights) // lanes, weights.shape[1] // 2
+    pieces = weights.view(np.int32) if _X86_LANES else weights
+    grouped = pieces.reshape(groups, lanes, pieces.shape[1]).transpose(0, 2, 1)
+    return aligned(grouped.shape, grouped.dtype, grouped).view(np.int32).reshape(groups, pairs, lanes)
+
+
+def pairing(lanes: int) -> tuple[Any, NDArray[np.intp]]:
+    """A function that pairs two joined rows of int16 for `multiply_add`, and the column that each lane then holds."""
+    columns = np.arange(lanes)
+    if not _X86_LANES:
+        return shuffling(range(2 * lanes)), columns
+    # x86 interleaves within each 16 bytes of a register.
+    columns = columns.reshape(-1, _X86_LANES // 4, 2, 4).transpose(0, 2, 1, 3).ravel()
+    return shuffling([column + row for column in columns.tolist() for row in (0, lanes)]), columns
 
 
 @intrinsic

@@ -16,12 +16,14 @@ from bgai.rules.simd import (
     REGISTER_BYTES,
     Vector,
     aligned,
-    dot_pairs,
     item,
     join,
     load,
     maximum,
     minimum,
+    multiply_add,
+    pair_table,
+    pairing,
     real,
     reinterpret,
     rounded,
@@ -43,10 +45,8 @@ _LANES = REGISTER_BYTES // 4
 _SPAN = 2 * _LANES
 _PLACES = np.arange(_LANES, dtype=np.int32)
 
-# x86 interleaves within each 16 bytes of a register, so the sums of half a strip come out in this order.
-_ORDER = np.arange(_HALF).reshape(-1, REGISTER_BYTES // 16, 2, 4).transpose(0, 2, 1, 3).ravel()
-_interleaved = shuffling([column + row for column in _ORDER.tolist() for row in (0, _HALF)])
-_in_order = shuffling(_ORDER.argsort().tolist())
+_in_pairs, _PAIRED_ORDER = pairing(_HALF)
+_in_order = shuffling(_PAIRED_ORDER.argsort().tolist())
 _low_halves = shuffling(range(0, _SPAN, 2))
 
 
@@ -154,7 +154,7 @@ def through_normalising(gradient: Float32s, seen: Int16s, step: float, scales: F
 
 @bare_kernel
 def _all_products(rows: Int32s, table: Int32s, step: float, bias: Float32s, out: Float32s) -> None:
-    """Two rows at a time. `table` is [groups of units, pairs of columns, units]."""
+    """Two rows at a time. `table` is a `pair_table`."""
     pairs, units = rows.shape[1], out.shape[1]
     for first in range(0, len(rows), _TILE):
         for unit in range(0, units, _HALF):
@@ -163,18 +163,18 @@ def _all_products(rows: Int32s, table: Int32s, step: float, bias: Float32s, out:
                 a = b = splat(np.int32(0), _HALF)
                 for pair in range(pairs):
                     weights = load(table, unit * pairs + pair * _HALF, _HALF)
-                    a += dot_pairs(weights, item(rows, row * pairs + pair))
-                    b += dot_pairs(weights, item(rows, other * pairs + pair))
+                    a = multiply_add(a, weights, item(rows, row * pairs + pair))
+                    b = multiply_add(b, weights, item(rows, other * pairs + pair))
                 store(out, row * units + unit, real(a) * step + load(bias, unit, _HALF))
                 store(out, other * units + unit, real(b) * step + load(bias, unit, _HALF))
 
 
 def all_products(rows: Rounded, table: Rounded, bias: Float32s) -> Float32s:
     """`rows @ table.T + bias`."""
-    count, pairs = len(bias), table.whole.view(np.int32)
+    count = len(bias)
     units = -(-count // _HALF) * _HALF
-    grouped = np.resize(pairs, (units // _HALF, _HALF, pairs.shape[1])).transpose(0, 2, 1)
-    out, grouped = aligned((len(rows.whole), units), np.float32, None), aligned(grouped.shape, np.int32, grouped)
+    grouped = pair_table(np.resize(table.whole, (units, table.whole.shape[1])), _HALF)
+    out = aligned((len(rows.whole), units), np.float32, None)
     _all_products(rows.whole.view(np.int32), grouped, rows.step * table.step, np.resize(bias, units), out)
     return out[:, :count]
 
@@ -212,10 +212,10 @@ def _products_at(starts: Int32s, columns: Int32s, rows: Int32s, table: Int32s, s
             for part in range(pairs >> 4):
                 at = part << 4
                 given = load(rows, row * pairs + at, 16)
-                a += dot_pairs(given, load(table, one + at, 16))
-                b += dot_pairs(given, load(table, two + at, 16))
-                c += dot_pairs(given, load(table, three + at, 16))
-                d += dot_pairs(given, load(table, four + at, 16))
+                a = multiply_add(a, given, load(table, one + at, 16))
+                b = multiply_add(b, given, load(table, two + at, 16))
+                c = multiply_add(c, given, load(table, three + at, 16))
+                d = multiply_add(d, given, load(table, four + at, 16))
             store(out, entry, real(totals((a, b, c, d))) * step)
     store(out, starts[len(rows)], splat(np.float32(0), _LANES))
 
@@ -287,7 +287,7 @@ def _round_row(values: Float32s, start: int, end: int, out: Int16s, first: int) 
 
 @inlined
 def _paired(table: Int16s, one: int, other: int) -> Vector:
-    return reinterpret(_interleaved(join(load(table, one, _HALF), load(table, other, _HALF))), np.int32)
+    return reinterpret(_in_pairs(join(load(table, one, _HALF), load(table, other, _HALF))), np.int32)
 
 
 @bare_kernel
@@ -311,8 +311,8 @@ def _add_product(
                 for pair in range((end - start + 1) >> 1):
                     one = item(columns, start + 2 * pair) * width + strip
                     other = item(columns, start + 2 * pair + 1) * width + strip
-                    low += dot_pairs(_paired(table, one, other), item(pairs, at + pair))
-                    high += dot_pairs(_paired(table, one + _HALF, other + _HALF), item(pairs, at + pair))
+                    low = multiply_add(low, _paired(table, one, other), item(pairs, at + pair))
+                    high = multiply_add(high, _paired(table, one + _HALF, other + _HALF), item(pairs, at + pair))
                 at += (end - start + 1) >> 1
                 place, whole = (target + i) * width + strip, join(_in_order(low), _in_order(high))
                 store(out, place, load(out, place, STRIP) + real(whole) * (item(steps, i) * step))
