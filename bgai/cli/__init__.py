@@ -58,7 +58,7 @@ def _fail(message: str, status: int = 1) -> int:
 def _prepare_streams() -> None:
     """Windows would give pipes and files its old code page, which loses most of the world's names."""
     if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ:
-        for stream in (sys.stdin, sys.stdout, sys.stderr):
+        for stream in (sys.__stdin__, sys.__stdout__, sys.__stderr__):
             if isinstance(stream, io.TextIOWrapper) and stream.encoding != "utf-8":
                 stream.reconfigure(encoding="utf-8", errors="replace")
     if isinstance(sys.stdout, io.TextIOWrapper):

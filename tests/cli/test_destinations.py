@@ -14,6 +14,7 @@ from typing import NamedTuple
 import pytest
 import typer
 from game_examples import FIXTURES
+from systems import needs_unix
 
 import bgai
 from bgai.arena.curves import Curves
@@ -26,8 +27,6 @@ RACE = "XGID=-BBB---------------dd-----:0:0:1:21:0:0:0:0:10"
 NET = ["--net", "run"]
 RUN_FILES = ["run/latest.safetensors", "run/state.safetensors", "run/settings.toml"]
 STRANGER = b"<!doctype html>\n<title>My own page</title>\n"
-
-unix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs Unix's links, modes and pipes")
 
 
 class Writer(NamedTuple):
@@ -126,7 +125,6 @@ def test_no_command_writes_a_file_past_the_rule():
     assert writing == {"destinations.py", "session.py", "recorder.py"}  # the last two only in the data folder
 
 
-@unix_only
 @every_writer
 def test_what_is_not_the_commands_own_is_left_alone(refused, writer):
     words, path = [*writer.command, writer.option, writer.file], Path(writer.file)
@@ -135,20 +133,29 @@ def test_what_is_not_the_commands_own_is_left_alone(refused, writer):
     path.unlink()
     for name in writer.inputs:
         refused(*writer.command, writer.option, name, "--force")
-        for link in (path.symlink_to, path.hardlink_to):
-            link(name)
-            assert "input" in refused(*words, "--force")
-            path.unlink()
-    os.mkfifo("pipe")
-    for make in (os.mkfifo, lambda name: name.symlink_to("pipe")):
-        make(path)
-        assert "a device or a pipe" in refused(*words, "--force")
+        path.hardlink_to(name)
+        assert "input" in refused(*words, "--force")
         path.unlink()
     path.mkdir()
     assert "a folder" in refused(*words, "--force")
 
 
-@unix_only
+@needs_unix("symbolic links and named pipes")
+@every_writer
+def test_a_link_to_an_input_and_a_pipe_are_left_alone(refused, writer):
+    words, path = [*writer.command, writer.option, writer.file], Path(writer.file)
+    for name in writer.inputs:
+        path.symlink_to(name)
+        assert "input" in refused(*words, "--force")
+        path.unlink()
+    os.mkfifo("pipe")
+    for make in (os.mkfifo, lambda name: name.symlink_to("pipe")):
+        make(path)
+        assert "a device or a pipe" in refused(*words, "--force")
+        path.unlink()
+
+
+@needs_unix("symbolic links and modes")
 @every_writer
 def test_a_private_file_is_replaced_through_a_link_and_only_a_report_twice(run, refused, writer):
     words, link, target = [*writer.command, writer.option, writer.file], Path(writer.file), Path("private")

@@ -11,6 +11,7 @@ import threading
 
 import pytest
 from game_examples import FIXTURES
+from systems import needs_unix
 
 from bgai.cli import main
 from bgai.cli.play.session import last_left
@@ -253,8 +254,10 @@ def test_bad_options_get_one_line(capsys, monkeypatch, arguments, cause):
     assert out == "" and cause in err and err.count("\n") == 1
 
 
+@needs_unix("a pseudo-terminal")
 def test_on_a_real_terminal_a_left_match_is_offered_in_colour_and_survives_a_kill(play):
-    pty = pytest.importorskip("pty")
+    import pty
+
     play("--manual-dice", "31")
     keyboard, device = pty.openpty()
     environment = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}

@@ -74,10 +74,10 @@ def test_runs_that_differ_only_in_seed_are_one_group(runs, capsys):
     ]  # fmt: skip
     assert report["groups"][1]["pr"] == pytest.approx({"mean": 7, "error": 0.57735, "low": 4.516, "high": 9.484}, 1e-3)
     assert report["clear"] and report["unfinished"] == ["narrow/9"]
-    rows = list(csv.DictReader((runs / "all.csv").read_text().splitlines()))
+    rows = list(csv.DictReader((runs / "all.csv").read_text(encoding="utf-8").splitlines()))
     assert len(rows) == 18
     assert list(rows[1].values()) == ["width=128", "'=wide/0", "0", "strength/pr", "50", "30.0", "6.0"]
-    assert "width=16" in (runs / "all.svg").read_text()
+    assert "width=16" in (runs / "all.svg").read_text(encoding="utf-8")
     assert compare(runs, by="points").groups[0].settings == {"width": 16}
 
 
@@ -164,9 +164,11 @@ def test_the_table_keeps_a_users_text_as_text_and_replaces_only_itself(runs):
         fake_module_run(runs / "own" / str(seed), 4 + seed, "mine:Net", str(seed), **{"model.word": word})
     for name in ("t.md", "t.tex", "t.csv") * 2:
         assert main(["compare", "own", "--table", name]) == 0
-    assert r"| model.word=a\|b\_ \<i\>\\input{x}?50% | 1 | 100 | 60.0 | 5.00 (one" in (runs / "t.md").read_text()
+    assert r"| model.word=a\|b\_ \<i\>\\input{x}?50% | 1 | 100 | 60.0 | 5.00 (one" in (runs / "t.md").read_text(
+        encoding="utf-8"
+    )
     escaped = r"a\textbar{}b\_ \textless{}i\textgreater{}\textbackslash{}input\{x\}?50\% & 1 & 100 &"
-    assert escaped in (runs / "t.tex").read_text()
+    assert escaped in (runs / "t.tex").read_text(encoding="utf-8")
     with (runs / "t.csv").open(newline="") as file:
         best, other = csv.DictReader(file)
     assert (best["behind"], other["behind"], other["clear"], other["group"]) == (
@@ -176,7 +178,7 @@ def test_the_table_keeps_a_users_text_as_text_and_replaces_only_itself(runs):
         f"model.word={word}",
     )
     for path in (runs / "t.md", runs / "t.tex"):
-        path.write_text(path.read_text() + "\nMy conclusions.\n")
+        path.write_text(path.read_text(encoding="utf-8") + "\nMy conclusions.\n")
         assert main(["compare", "own", "--table", path.name]) == 1
 
 

@@ -110,7 +110,7 @@ def test_the_seed_is_secret_until_the_end_and_then_gives_every_roll(site):
     assert state["dice"]["seed"] == seed
 
     # The recipe in the manual gives the same dice.
-    manual = (Path(__file__).parents[3] / "docs/playing.md").read_text()
+    manual = (Path(__file__).parents[3] / "docs/playing.md").read_text(encoding="utf-8")
     recipe = {}
     exec(re.search(r"```python\n(.*?)```", manual, re.S)[1], recipe)
     throws = [recipe["throw"](seed, number) for number in range(len(state["dice"]["throws"]))]
@@ -231,7 +231,7 @@ def test_twenty_matches_at_once_stay_apart(site):
 
 
 def test_every_route_is_in_the_manual(site):
-    manual = (Path(__file__).parents[3] / "docs/api.md").read_text()
+    manual = (Path(__file__).parents[3] / "docs/api.md").read_text(encoding="utf-8")
     for path, methods in site.get("openapi.json")["paths"].items():
         for method in methods:
             assert f"`{method.upper()} {path}`" in manual
