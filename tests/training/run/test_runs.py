@@ -30,8 +30,7 @@ from bgai.training.watch.ladder import rungs_between
 
 
 def followers_of(process):
-    pythons = (each for each in descendants_of(process) if each.name().lower().startswith("python"))
-    return [each for each in pythons if "spawn_main" in " ".join(each.cmdline())]
+    return [each for each in descendants_of(process) if "spawn_main" in " ".join(each.cmdline())]
 
 
 def test_a_run_killed_in_each_stage_ends_with_the_same_weights(tmp_path, launch):
