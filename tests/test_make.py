@@ -3,13 +3,13 @@
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import venv
 from pathlib import Path
 
 import pytest
+from systems import needs_unix, press_ctrl_c, start_apart
 
 ROOT = Path(__file__).parents[1]
 # `python -m NAME` looks in the current folder first.
@@ -66,20 +66,19 @@ def test_an_unknown_task_is_refused_before_any_installing(project):
     assert result.stderr == "make.py: there is no task 'trian'; see: python make.py --help\n"
 
 
-@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send Ctrl-C to one group of processes")
 def test_ctrl_c_leaves_training_time_to_save(project):
     script = (
         "import time\ntry:\n print(flush=True); time.sleep(600)\nexcept KeyboardInterrupt:\n time.sleep(0.5); exit(5)"
     )
     (project / "train.py").write_text(script)
-    command = [sys.executable, project / "make.py", "train"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as process:
+    with start_apart(project / "make.py", "train") as process:
         process.stdout.readline()
-        os.killpg(process.pid, signal.SIGINT)
+        press_ctrl_c(process)
     assert process.returncode == 5
 
 
-@pytest.mark.skipif(os.name == "nt" or not shutil.which("make"), reason="needs make and a Unix shell")
+@needs_unix("its shell")
+@pytest.mark.skipif(not shutil.which("make"), reason="needs make")
 def test_the_makefile_passes_on_its_arguments(project):
     command = ["make", "test", f"PYTHON='{sys.executable}'", "ARGS=-k 'not slow'"]
     assert "not slow" in subprocess.check_output(command, cwd=project, text=True).splitlines()

@@ -1,5 +1,6 @@
 import csv
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -73,10 +74,10 @@ def test_runs_that_differ_only_in_seed_are_one_group(runs, capsys):
         ({"width": 128}, 3), ({"width": 16}, 3),
     ]  # fmt: skip
     assert report["groups"][1]["pr"] == pytest.approx({"mean": 7, "error": 0.57735, "low": 4.516, "high": 9.484}, 1e-3)
-    assert report["clear"] and report["unfinished"] == ["narrow/9"]
+    assert report["clear"] and report["unfinished"] == [str(Path("narrow/9"))]
     rows = list(csv.DictReader((runs / "all.csv").read_text(encoding="utf-8").splitlines()))
     assert len(rows) == 18
-    assert list(rows[1].values()) == ["width=128", "'=wide/0", "0", "strength/pr", "50", "30.0", "6.0"]
+    assert list(rows[1].values()) == ["width=128", f"'{Path('=wide/0')}", "0", "strength/pr", "50", "30.0", "6.0"]
     assert "width=16" in (runs / "all.svg").read_text(encoding="utf-8")
     assert compare(runs, by="points").groups[0].settings == {"width": 16}
 
