@@ -1,7 +1,7 @@
 """Sets bgai up in the folder .venv and runs a task there, on any system. The Makefile calls this.
 
     python make.py train [OPTIONS]    train a net, with the options of `bgai train`
-    python make.py test [OPTIONS]     run the tests, with the options of pytest
+    python make.py test [OPTIONS]     run the tests, which need torch, with the options of pytest
     python make.py lint               run ruff and mypy
     python make.py install            only set up, with the tools for testing
 

@@ -64,13 +64,14 @@ SecondsOption = Annotated[
 ]
 
 
-def expanded(paths: list[Path] | None) -> list[Path] | None:
+def expanded(paths: list[Path] | None) -> list[Path]:
     """For an argument that takes several files: the shells of Windows leave `*` and `?` to the program."""
-    patterns = [path for path in paths or [] if re.search(r"[*?]", str(path)) and not os.path.lexists(path)]
+    paths = paths or []  # older versions of typer fail if this returns None
+    patterns = [path for path in paths if re.search(r"[*?]", str(path)) and not os.path.lexists(path)]
     found = {path: sorted(glob.glob(str(path).replace("[", "[[]"), recursive=True)) for path in patterns}
     if paths and patterns == paths and not any(found.values()):
         raise InputError(f"no file matches {' or '.join(map(str, patterns))}")
-    return paths and [Path(each) for path in paths for each in found.get(path) or [str(path)]]
+    return [Path(each) for path in paths for each in found.get(path) or [str(path)]]
 
 
 def chosen_effort(plies: int | None, level: str | None, seconds: float | None = None, default: int = 2) -> Effort:
