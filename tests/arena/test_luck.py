@@ -72,7 +72,7 @@ def test_a_poor_net_leaves_the_mean_of_whole_games_alone():
 
 def test_a_good_judge_cuts_the_error_and_agrees_with_the_raw_result():
     net = NetAgent(load_net())
-    careless = NetAgent(lambda boards: net.evaluator(boards) + 0.01 * wild_guesses(boards), net.pruner)
+    careless = NetAgent(lambda boards: (net.evaluator(boards) + 0.01 * wild_guesses(boards)).clip(0, 1), net.pruner)
     result = duel(net, careless, 80, 1, net)
     raw, adjusted = result.raw.points_per_game, result.adjusted.points_per_game
     assert adjusted.error < raw.error / 2
