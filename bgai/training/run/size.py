@@ -97,6 +97,6 @@ def out_of_memory_explained() -> Iterator[None]:
     try:
         yield
     except (MemoryError, RuntimeError) as error:
-        if isinstance(error, RuntimeError) and not re.search("allocate memory|out of memory", str(error)):
+        if isinstance(error, RuntimeError) and not re.search("(allocate|out of|not enough) memory", str(error)):
             raise
         raise BgaiError(f"the run ran out of memory; {_USE_LESS}") from error

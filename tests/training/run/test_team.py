@@ -75,9 +75,9 @@ def test_a_script_without_a_guard_is_told_so(tmp_path):
         ([("127.0.0.1", ""), ("192.0.2.2", "")], False),  # GLOO_SOCKET_IFNAME is set
     ],
 )
-def test_machines_whose_names_resolve_to_loopback_all_refuse_at_once(addresses, refused):
-    store = torch.distributed.HashStore()
+def test_machines_whose_names_resolve_to_loopback_all_refuse_at_once(tmp_path, addresses, refused):
+    stores = [torch.distributed.FileStore(str(tmp_path / "store"), 2) for _ in range(2)]
     with ThreadPoolExecutor(2) as threads:
-        checks = [threads.submit(check_reachable, store, Team(rank, 2), addresses[rank]) for rank in range(2)]
+        checks = [threads.submit(check_reachable, stores[rank], Team(rank, 2), addresses[rank]) for rank in range(2)]
     for error in (check.exception() for check in checks):
         assert (isinstance(error, BgaiError) and "GLOO_SOCKET_IFNAME" in str(error)) if refused else error is None

@@ -16,6 +16,7 @@ from bgai.arena.decisions import shipped_decisions
 from bgai.cli import main
 from bgai.cli.train.summary import GREEDY_PR, RANDOM_PR, print_summary
 from bgai.net import list_checkpoints, read_info
+from bgai.text import shell_word
 from bgai.training import train
 from bgai.training.watch.events import Events
 from bgai.training.watch.ladder import baseline_games, rungs_between
@@ -33,7 +34,7 @@ def test_a_run_leaves_curves_checkpoints_and_advice(tmp_path, monkeypatch, capsy
     asked = options(310, eval_share=0.05, eval_games=4, precision="auto", dated_checkpoints=3, exact_share=0)
     assert main(["train", *asked]) == 0
     printed = capsys.readouterr()
-    assert "bgai play --net runs/quick" in printed.out and "Against greedy: won" in printed.out
+    assert f"bgai play --net {shell_word(Path('runs/quick'))}" in printed.out and "Against greedy: won" in printed.out
     assert re.search(r"PR [\d.]+, \d+% v greedy", printed.err)
     logged = curves(Path("runs/quick"))
     assert logged.keys() >= {
