@@ -56,6 +56,8 @@ def gpu_memories(name: str) -> list[int]:
 
 def tune_process() -> None:
     torch.set_num_threads(1)
+    for kind in ("float32", "float64"):
+        np.finfo(kind)  # older NumPy warns if it first measures these while subnormal numbers are flushed
     torch.set_flush_denormal(True)
     if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
         # Otherwise glibc hands every large tensor back to the system, and the next one pays in page faults.
