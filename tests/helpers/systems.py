@@ -11,7 +11,6 @@ import psutil
 import pytest
 
 WINDOWS = sys.platform == "win32"
-WINE = WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
 
 _PRESS_CTRL_C = """
 import ctypes, sys
@@ -29,11 +28,6 @@ def needs_unix(what):
 
 def needs_windows(what):
     return pytest.mark.skipif(not WINDOWS, reason=f"needs Windows for {what}")
-
-
-def not_under_wine(fault):
-    """Only for Wine's own faults: the test still runs on Windows."""
-    return pytest.mark.skipif(WINE, reason=f"Wine {fault}")
 
 
 def start_apart(*arguments, **more):
