@@ -99,6 +99,12 @@ class Search:
 
     def outcomes(self, boards: Boards, plies: int) -> Outcomes:
         """[N, 5] probabilities for the side on roll, in a cubeless money game. No cube model is asked."""
+        outcomes, step = np.empty((len(boards), 5), np.float32), BATCH * len(ROLLS)
+        for start in range(0, len(boards), step):
+            outcomes[start : start + step] = self._distinct_outcomes(boards[start : start + step], plies)
+        return outcomes
+
+    def _distinct_outcomes(self, boards: Boards, plies: int) -> Outcomes:
         unique, inverse = distinct(boards)
         outcomes = np.empty((len(unique), 5), np.float32)
 
