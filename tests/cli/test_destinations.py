@@ -175,9 +175,9 @@ def test_a_private_file_is_replaced_through_a_link_and_only_a_report_twice(run, 
             assert "holds something else" in refused(*other.command, other.option, copy)
     # Its own earlier output is not taken for one of the run's files.
     inside = target.rename(Path("run", writer.file))
-    before = inside.stat().st_ino
-    assert run(*writer.command, writer.option, str(inside), *["--force"] * (not writer.replaces_its_own))[0] == 0
-    assert inside.stat().st_ino != before
+    with inside.open("rb") as before:  # held open, or a new file could be given the same inode
+        assert run(*writer.command, writer.option, str(inside), *["--force"] * (not writer.replaces_its_own))[0] == 0
+        assert inside.stat().st_ino != os.fstat(before.fileno()).st_ino
 
 
 @every_writer

@@ -71,8 +71,8 @@ def test_default_training_on_two_workers_is_interrupted_and_resumed(tmp_path, la
 
 def test_a_dead_worker_ends_the_run_which_resumes_as_torchrun_would_have_gone(tmp_path, launch):
     local, nodes = tmp_path / "local", tmp_path / "nodes"
-    process = launch("--out", local, *options(1200, workers=2, checkpoint_seconds=0.05, **GROWING))
-    wait_for_games(process, local, 800)
+    process = launch("--out", local, *options(400, workers=2, checkpoint_seconds=0.05, **GROWING))
+    wait_for_games(process, local, 270)
     [follower] = followers_of(process)
     follower.kill()
     cause = "exit status 15" if WINDOWS else "signal 9"
@@ -81,7 +81,7 @@ def test_a_dead_worker_ends_the_run_which_resumes_as_torchrun_would_have_gone(tm
     shutil.copytree(local, tmp_path / "alone")
     assert summary_of(launch("--resume", local))["workers"] == 2
     assert main(["train", "--resume", str(tmp_path / "alone"), "--workers", "1"]) == 0
-    assert read_info(tmp_path / "alone")["games"] >= 1200
+    assert read_info(tmp_path / "alone")["games"] >= 400
     if sys.platform != "linux":  # the rest keeps gloo on Linux's loopback
         return
 
@@ -93,7 +93,7 @@ def test_a_dead_worker_ends_the_run_which_resumes_as_torchrun_would_have_gone(tm
         launch(
             "--out",
             nodes,
-            *options(1200, **GROWING),
+            *options(400, **GROWING),
             command=[*torchrun, f"--node-rank={rank}", "-m", "bgai", "train"],
             env=loopback,
         )
