@@ -45,7 +45,7 @@ def _strength_lines(strength: dict[str, Any]) -> list[str]:
         f"  It plays {strength['openings_shared']} of the 15 opening rolls as the shipped net does.",
         f"  Its PR is {_interval(strength['pr'], '.1f')}. Lower is better: "
         f"greedy has about {GREEDY_PR}, and random about {RANDOM_PR}.",
-        "  PR is the points lost by mistakes in 500 plays, here as judged by the shipped net.",
+        "  PR is the average points lost by a play, times 500, here as judged by the shipped net.",
     ]
 
 
