@@ -261,14 +261,14 @@ def test_names_stay_text_in_the_terminal(analyze, saved):
     assert "[bold]" in out[out.index("Totals of") :]
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
 def test_the_page_in_a_browser(analyze, saved, tmp_path):
     from playwright.sync_api import sync_playwright
+    from web_helpers import CHROMIUM_FLAGS, chromium
 
-    report = tmp_path / "report.html"
+    program, report = chromium(), tmp_path / "report.html"
     analyze(saved("a&<b>.mat", HOSTILE), saved("damaged.mat", edited("8/2", "<i>")), "--html", report)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
         page, events = browser.new_page(), []
         page.on("request", lambda request: events.append(request.url))
         page.on("console", lambda message: events.append(message.text))

@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+import shutil
 import threading
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -29,6 +30,16 @@ chromium_only = pytest.mark.skipif(FIREFOX, reason="only Chromium can be driven 
 PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True}
 BAR, OFF = 25, 0
 START = {24: 2, 13: 5, 8: 3, 6: 5}
+
+
+def installed(*names):
+    """The first of these programs that is on PATH. The test skips if there is none."""
+    return next(filter(None, map(shutil.which, names)), None) or pytest.skip(f"{names[0]} is not on PATH")
+
+
+def chromium():
+    """The headless shell is preferred: it builds no browser window for each test, and so is much quicker."""
+    return installed("chromium-headless-shell", "chromium", "chromium-browser")
 
 
 def xgid(me, bot, dice=None, **fields):

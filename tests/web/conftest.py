@@ -1,9 +1,8 @@
 import json
-import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from web_helpers import CHROMIUM_FLAGS, FIREFOX, Player, serving
+from web_helpers import CHROMIUM_FLAGS, FIREFOX, Player, chromium, installed, serving
 
 from bgai.web.http.server import warm_up
 from bgai.web.play.opponents import Nets
@@ -35,10 +34,7 @@ def browser():
 
     For Firefox, install playwright==1.59.0: version 1.66 sends a command that Firefox ESR 153 does not know.
     """
-    names = ("firefox", "firefox-esr") if FIREFOX else ("chromium", "chromium-browser")
-    program = next(filter(None, map(shutil.which, names)), None)
-    if not program:
-        pytest.skip(f"{names[0]} is not on PATH")
+    program = installed("firefox", "firefox-esr") if FIREFOX else chromium()
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
         if FIREFOX:
