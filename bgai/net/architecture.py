@@ -16,6 +16,8 @@ PRUNER_WIDTH, PRUNER_HIDDEN, PRUNER_LEAK = 128, 32, 1 / 8
 NORM_EPSILON = 1e-5
 
 Float32s = NDArray[np.float32]
+Int16s = NDArray[np.int16]
+Int32s = NDArray[np.int32]
 Weights = Mapping[str, Float32s]
 Shapes = dict[str, tuple[int, ...]]
 

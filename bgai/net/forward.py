@@ -14,9 +14,8 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bgai.net.architecture import NORM_EPSILON, Architecture, Float32s, Weights
+from bgai.net.architecture import NORM_EPSILON, Architecture, Float32s, Int16s, Int32s, Weights
 from bgai.net.inputs.encoding import write_inputs
 from bgai.net.inputs.lanes import LANES
 from bgai.rules.board import Boards
@@ -47,8 +46,6 @@ from bgai.rules.simd import (
     totals,
 )
 
-Int16s = NDArray[np.int16]
-Int32s = NDArray[np.int32]
 Layers = tuple[Int16s, Float32s, Float32s]  # some layers of one shape, and each unit's step and bias
 
 _LENGTH = 32000

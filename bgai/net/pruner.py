@@ -8,9 +8,8 @@ from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bgai.net.architecture import PRUNER_HIDDEN, PRUNER_LEAK, PRUNER_WIDTH, Float32s, Weights
+from bgai.net.architecture import PRUNER_HIDDEN, PRUNER_LEAK, PRUNER_WIDTH, Float32s, Int16s, Int32s, Weights
 from bgai.net.inputs.encoding import encode_unchecked
 from bgai.rules.board import BAR, BOARD_SIZE, CHECKERS, SLOTS, Boards, as_boards, board_at, turned
 from bgai.rules.compiler import bare_kernel, inlined
@@ -34,8 +33,6 @@ from bgai.rules.simd import (
     total,
 )
 
-Int16s = NDArray[np.int16]  # [slot, checkers, unit]
-
 _PAIRS = PRUNER_WIDTH // 2
 _COUNTS = 2 * CHECKERS + 1
 _LEAK_SHIFT = round(-np.log2(PRUNER_LEAK))
@@ -44,13 +41,12 @@ _WON: Any = np.float32(-1e9)
 
 @inlined
 def _table_row(table: Int16s, slot: int, count: int) -> Vector:
+    """The table is [slot, checkers, unit]."""
     return load(table, (slot * _COUNTS + count + CHECKERS) * PRUNER_WIDTH, PRUNER_WIDTH)
 
 
 @inlined
-def _activate(
-    table: Int16s, before: Boards, index: int, plays: Boards, play: int, active: NDArray[np.int32], row: int
-) -> None:
+def _activate(table: Int16s, before: Boards, index: int, plays: Boards, play: int, active: Int32s, row: int) -> None:
     """Write the first layer of a play to `active[row]`, from that of the unmoved checkers in `active[2]`."""
     first = reinterpret(load(active, 2 * _PAIRS, _PAIRS), np.int16)
     changed = bits(board_at(plays, play) != turned(board_at(before, index)))
@@ -72,7 +68,7 @@ def _score(sums: Vector, affine: Float32s, after: Vector) -> float:
 
 @inlined
 def _score_plays(
-    boards: Boards, index: int, plays: Boards, count: int, layers: tuple, active: NDArray[np.int32], scores: Float32s
+    boards: Boards, index: int, plays: Boards, count: int, layers: tuple, active: Int32s, scores: Float32s
 ) -> None:
     """Two plays at a time share the loads of the second layer."""
     table, second, affine = layers
@@ -93,8 +89,8 @@ def _score_plays(
 
 @bare_kernel
 def _shortlist(
-    boards: Boards, rolls: Rolls, table: Int16s, second: NDArray[np.int32], affine: Float32s, count: int, margin: float,
-    plays: Boards, scores: Float32s, active: NDArray[np.int32], out: Boards, offsets: Offsets,
+    boards: Boards, rolls: Rolls, table: Int16s, second: Int32s, affine: Float32s, count: int, margin: float,
+    plays: Boards, scores: Float32s, active: Int32s, out: Boards, offsets: Offsets,
 ) -> None:  # fmt: skip
     based_on, end = -1, 0
     for i in range(len(boards)):
@@ -123,7 +119,7 @@ def _shortlist(
 
 
 @lru_cache(maxsize=16)
-def _scratch(thread: int) -> tuple[Boards, Float32s, NDArray[np.int32]]:
+def _scratch(thread: int) -> tuple[Boards, Float32s, Int32s]:
     return aligned((MAX_PLAYS, BOARD_SIZE), np.int8), np.empty(MAX_PLAYS, np.float32), aligned((3, _PAIRS), np.int32)
 
 

@@ -8,9 +8,8 @@ No sum can then overflow.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bgai.net.architecture import NORM_EPSILON, Float32s
+from bgai.net.architecture import NORM_EPSILON, Float32s, Int16s, Int32s
 from bgai.rules.compiler import bare_kernel, inlined
 from bgai.rules.simd import (
     REGISTER_BYTES,
@@ -34,9 +33,6 @@ from bgai.rules.simd import (
     totals,
 )
 from bgai.training.settings import STRIP
-
-Int16s = NDArray[np.int16]
-Int32s = NDArray[np.int32]
 
 _HALF = STRIP // 2
 _TILE = 192  # rows of which a strip fits the nearest cache
