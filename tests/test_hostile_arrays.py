@@ -1,6 +1,5 @@
 """Kernels check no bounds, so every documented way to hand in boards or dice must refuse bad ones first."""
 
-import shutil
 from contextlib import nullcontext
 
 import numpy as np
@@ -8,6 +7,7 @@ import pytest
 
 from bgai import Bot, Position
 from bgai.arena import BotAgent, Games, Gnubg, GreedyAgent, NetAgent, RandomAgent, duel, judge_decisions
+from bgai.arena.opponents.gnubg_process import find_gnubg
 from bgai.engine.bearoff import with_bearoffs
 from bgai.env import ACTIONS, Env, PlayEnv, as_agent, describe
 from bgai.errors import InputError
@@ -67,7 +67,7 @@ TAKE_BOARDS_AND_ROLLS = {
     "Bot.best_boards": lambda: Bot(NET).best_boards,
     "as_agent": lambda: as_agent(lambda _, mask: mask.argmax(axis=1)),
     "judge_decisions": lambda: lambda boards, rolls: judge_decisions(NET, boards, rolls),
-    "Gnubg": lambda: Gnubg(0) if shutil.which("gnubg") else pytest.skip("needs gnubg"),
+    "Gnubg": lambda: Gnubg(0) if find_gnubg() else pytest.skip("needs gnubg"),
 }
 TAKE_BOARDS = {
     "pip_counts": pip_counts,

@@ -1,7 +1,6 @@
 import contextlib
 import json
 import random
-import shutil
 import subprocess
 
 import pytest
@@ -9,11 +8,12 @@ from game_examples import ALL_ROLLS, random_position
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bgai.arena.opponents.gnubg_process import find_gnubg
 from bgai.errors import PositionError
 from bgai.game import Position, Situation
 
 START_BOARD = "-b----E-C---eE---c-e----B-"
-GNUBG = shutil.which("gnubg") or shutil.which("gnubg", path="/usr/games")
+GNUBG = find_gnubg()
 SAME = {
     f"XGID={START_BOARD}:0:0:1:31:0:0:0:5:10": "4HPwATDgc/ABMA:cImlAAAAAAAE",
     "XGID=-b---BD-B---eE---c-e----B-:0:0:-1:64:0:0:1:0:10": "sGfwATDgc/ABMA:MAETAAAAAAAA",

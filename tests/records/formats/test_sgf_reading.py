@@ -1,9 +1,10 @@
-import shutil
 import subprocess
 
 import pytest
+from arena_helpers import needs_gnubg
 from record_examples import CLUB_RESULTS, CLUB_TEXT, FIXTURES, edited, moves, read, results
 
+from bgai.arena.opponents.gnubg_process import find_gnubg
 from bgai.cli import main
 from bgai.records.formats.reading import read_situation
 
@@ -85,7 +86,7 @@ def test_the_commands_take_a_saved_position(capsys, command):
     assert "XGID=-a-B--C-B---eD---c-dA---B-:1:1:-1:52:3:2:0:7:10" in shown and "13/" in shown
 
 
-@pytest.mark.skipif(not shutil.which("gnubg"), reason="gnubg is not installed")
+@needs_gnubg
 def test_positions_that_gnubg_saves_with_and_without_a_hint(tmp_path):
     xgids = [
         "XGID=-a-B--C-B---eD---c-dA---B-:1:1:-1:52:3:2:0:7:10",
@@ -98,6 +99,6 @@ def test_positions_that_gnubg_saves_with_and_without_a_hint(tmp_path):
         commands += [f"set xgid {xgid}", f"save position {number}a.sgf", f"save match {number}b.sgf"]
         commands += ["hint", f"save position {number}c.sgf"]
     script = "".join(f"{command}\n" for command in commands)
-    subprocess.run(["gnubg", "-tqr"], input=script, text=True, capture_output=True, cwd=tmp_path)
+    subprocess.run([find_gnubg(), "-tqr"], input=script, text=True, capture_output=True, cwd=tmp_path)
     for number, xgid in enumerate(xgids):
         assert [read_situation(str(tmp_path / f"{number}{kind}.sgf"))[0].xgid for kind in "abc"] == [xgid] * 3
