@@ -22,7 +22,7 @@ def unoptimised_kernels():
     from bgai import rules
     from bgai.net import load_net
     from bgai.rules.compiler import _KernelLibrary
-    from bgai.training.learn import sparse
+    from bgai.training.learn import integer_products
 
     kernels, optimise = {}, _KernelLibrary._optimize_final_module
 
@@ -33,10 +33,9 @@ def unoptimised_kernels():
     _KernelLibrary._optimize_final_module = keep_and_optimise
     net, dense = load_net(), np.ones((64, 64), np.float32)
     net(net.pruner.shortlist(rules.START[None], np.array([[3, 1]]), 2, 0.1)[0])
-    rounded, (entries, values) = sparse.round_matrix(dense), sparse.entries_of(dense)
-    sparse.all_products(rounded, rounded, dense[0])
-    sparse.products_at(entries, rounded, rounded)
-    sparse.add_product(entries, values, rounded, dense)
+    right, packed = integer_products.as_right(dense, False), np.zeros(dense.size, np.int32)
+    integer_products.multiply(dense, right, False, packed, dense.copy(), False)
+    integer_products.add_product(integer_products.room_for_left(*dense.shape), right, len(dense), False, dense)
     return kernels
 
 
@@ -65,7 +64,7 @@ def main():
     binding.initialize_all_targets()
     binding.initialize_all_asmprinters()
     print("| Kernel | Products | Vector instructions |", " | ".join(f"Cycles, {name}" for name in PROCESSORS), "|")
-    for name in ("_forward", "_shortlist", "_all_products", "_products_at", "_add_product"):
+    for name in ("add_blocks", "_shortlist", "multiply", "add_product"):
         for _, loop in LOOP.findall(arm_assembly(kernels[name])):
             if products := 4 * len(PRODUCT.findall(loop)):
                 times = " | ".join(f"{cycles(mca, loop, processor):.1f}" for processor in PROCESSORS)

@@ -61,6 +61,11 @@ class Evaluator(ABC):
         return self.evaluation(checked_boards(boards)).outcomes
 
     @property
+    def coarse(self) -> "Evaluator":
+        """A faster and slightly less exact twin, if there is one. It is for values of which only a mean is read."""
+        return self
+
+    @property
     def with_cube(self) -> Callable[[Boards], Float32s] | None:
         """The form in which a function offers a learned cube: [N, 8], the outcomes and then the corrections."""
         return self._side_by_side if self.has_cube else None

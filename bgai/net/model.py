@@ -1,4 +1,4 @@
-"""The net in torch, for learning. `forward.py` and `pruner.py` compute the same functions for play."""
+"""The net in torch, for learning. `forward/` and `pruner.py` compute the same functions for play."""
 
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any

@@ -1,6 +1,8 @@
 """A trained net, ready to evaluate boards without torch."""
 
+import copy
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +55,14 @@ class Net(BaseNet):
     ) -> None:
         super().__init__(forward or IntegerForward(architecture, weights), weights, architecture.cube, info, path)
         self.architecture = architecture
+
+    @cached_property
+    def coarse(self) -> Evaluator:
+        if not isinstance(self._forward, IntegerForward):  # torch has one width only
+            return self
+        twin = copy.copy(self)
+        twin._forward, twin.coarse = IntegerForward(self.architecture, self.weights, coarse=True), twin
+        return twin
 
 
 class OnnxNet(BaseNet):

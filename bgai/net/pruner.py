@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 
 from bgai.net.architecture import PRUNER_HIDDEN, PRUNER_LEAK, PRUNER_WIDTH, Float32s, Int16s, Int32s, Weights
+from bgai.net.forward.products import add_word
+from bgai.net.forward.rounding import GROUP, SHORTS, SPAN
 from bgai.net.inputs.encoding import encode_unchecked
 from bgai.rules.board import BAR, BOARD_SIZE, CHECKERS, SLOTS, Boards, as_boards, board_at, turned
 from bgai.rules.compiler import bare_kernel, inlined
@@ -24,7 +26,6 @@ from bgai.rules.simd import (
     lowest_bit,
     maximum,
     minimum,
-    multiply_add,
     pair_table,
     real,
     reinterpret,
@@ -34,6 +35,7 @@ from bgai.rules.simd import (
 )
 
 _PAIRS = PRUNER_WIDTH // 2
+_UNMOVED, _SUMS = GROUP * _PAIRS, (GROUP + 1) * _PAIRS  # places in the scratch, after a row for each play
 _COUNTS = 2 * CHECKERS + 1
 _LEAK_SHIFT = round(-np.log2(PRUNER_LEAK))
 _WON: Any = np.float32(-1e9)
@@ -47,8 +49,8 @@ def _table_row(table: Int16s, slot: int, count: int) -> Vector:
 
 @inlined
 def _activate(table: Int16s, before: Boards, index: int, plays: Boards, play: int, active: Int32s, row: int) -> None:
-    """Write the first layer of a play to `active[row]`, from that of the unmoved checkers in `active[2]`."""
-    first = reinterpret(load(active, 2 * _PAIRS, _PAIRS), np.int16)
+    """Write the first layer of a play to a row of `active`, from that of the unmoved checkers."""
+    first = reinterpret(load(active, _UNMOVED, _PAIRS), np.int16)
     changed = bits(board_at(plays, play) != turned(board_at(before, index)))
     while changed:
         slot = lowest_bit(changed)
@@ -70,21 +72,23 @@ def _score(sums: Vector, affine: Float32s, after: Vector) -> float:
 def _score_plays(
     boards: Boards, index: int, plays: Boards, count: int, layers: tuple, active: Int32s, scores: Float32s
 ) -> None:
-    """Two plays at a time share the loads of the second layer."""
+    """Four plays at a time share the loads of the second layer."""
     table, second, affine = layers
-    for play in range(0, count, 2):
-        last = minimum(play + 1, count - 1)
-        _activate(table, boards, index, plays, play, active, 0)
-        _activate(table, boards, index, plays, last, active, 1)
-        one = other = splat(np.int32(0), PRUNER_HIDDEN)
-        for pair in range(len(second)):
-            weights = load(second, pair * PRUNER_HIDDEN, PRUNER_HIDDEN)
-            one = multiply_add(one, weights, item(active, pair))
-            other = multiply_add(other, weights, item(active, _PAIRS + pair))
-        scores[play], scores[last] = (
-            _score(one, affine, board_at(plays, play)),
-            _score(other, affine, board_at(plays, last)),
-        )
+    zero = splat(np.int32(0), SPAN)
+    for first in range(0, count, GROUP):
+        for row in range(minimum(GROUP, count - first)):
+            _activate(table, boards, index, plays, first + row, active, row)
+        for unit in range(0, PRUNER_HIDDEN, SPAN):
+            sums = zero, zero, zero, zero
+            for pair in range(_PAIRS):
+                sums = add_word(sums, load(second, unit * _PAIRS + pair * SPAN, SPAN), active, pair, _PAIRS, SHORTS)
+            at = _SUMS + unit
+            for of_one_play in sums:
+                store(active, at, of_one_play)
+                at += PRUNER_HIDDEN
+        for row in range(minimum(GROUP, count - first)):
+            hidden = load(active, _SUMS + row * PRUNER_HIDDEN, PRUNER_HIDDEN)
+            scores[first + row] = _score(hidden, affine, board_at(plays, first + row))
 
 
 @bare_kernel
@@ -101,7 +105,7 @@ def _shortlist(
                 based_on, first = i, splat(np.int16(0), PRUNER_WIDTH)
                 for slot in range(SLOTS):
                     first += _table_row(table, slot, -boards[i, BAR - slot])
-                store(active, 2 * _PAIRS, reinterpret(first, np.int32))
+                store(active, _UNMOVED, reinterpret(first, np.int32))
             _score_plays(boards, i, plays, found, (table, second, affine), active, scores)
         limit = np.inf
         for _ in range(minimum(count, found)):
@@ -120,7 +124,8 @@ def _shortlist(
 
 @lru_cache(maxsize=16)
 def _scratch(thread: int) -> tuple[Boards, Float32s, Int32s]:
-    return aligned((MAX_PLAYS, BOARD_SIZE), np.int8), np.empty(MAX_PLAYS, np.float32), aligned((3, _PAIRS), np.int32)
+    active = aligned((_SUMS + GROUP * PRUNER_HIDDEN,), np.int32)
+    return aligned((MAX_PLAYS, BOARD_SIZE), np.int8), np.empty(MAX_PLAYS, np.float32), active
 
 
 @cache
@@ -169,7 +174,7 @@ class Pruner:
     def __setstate__(self, state: tuple) -> None:
         """The layout is for this processor, so a copy makes its own."""
         table, second, affine = self._state = tuple(aligned(layer.shape, layer.dtype, layer) for layer in state)
-        self._layers = table, pair_table(second, PRUNER_HIDDEN)[0], affine
+        self._layers = table, pair_table(second, SPAN), affine
 
     def shortlist(self, boards: Boards, rolls: Rolls, count: int, margin: float) -> tuple[Boards, Offsets]:
         """Like `legal_plays`, but only the best `count` plays within `margin` of the best, in order."""

@@ -23,6 +23,11 @@ _FEATURES = numba.config.CPU_FEATURES if numba.config.CPU_FEATURES is not None e
 _MULTIPLY_PAIRS = {4: "llvm.x86.sse2.pmadd.wd", 8: "llvm.x86.avx2.pmadd.wd", 16: "llvm.x86.avx512.pmaddw.d.512"}
 _X86_LANES = 16 if "+avx512bw" in _FEATURES else 8 if "+avx2" in _FEATURES else 4 if "+sse2" in _FEATURES else 0
 _ARM = binding.get_process_triple().startswith(("aarch64", "arm64"))  # on a Mac, LLVM may list no features
+# Whether one instruction adds four products of bytes to a lane. Every Apple processor has it.
+MULTIPLIES_BYTES = any(feature in _FEATURES for feature in ("+avx512vnni", "+avxvnni", "+dotprod")) or (
+    _ARM and (numba.config.CPU_NAME or binding.get_host_cpu_name()).startswith("apple-")
+)
+BYTE_OFFSET = 0 if _ARM else 128  # x86 takes one of the two factors without a sign
 REGISTER_BYTES = max(4 * _X86_LANES, 32)  # two narrower registers serve as one
 ROUNDER = 1.5 * 2**23
 _I16, _I32 = ir.IntType(16), ir.IntType(32)
@@ -199,19 +204,6 @@ def item(_: Any, array: Any, offset: Any) -> Any:
 
 
 @intrinsic
-def prefetch(_: Any, array: Any, offset: Any) -> Any:
-    """Start to bring an element into the cache. It may lie outside the array."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        data = context.data_model_manager[array].get(builder, values[0], "data")
-        address = builder.bitcast(builder.gep(data, [values[1]]), cgutils.voidptr_t)
-        to_read, to_keep, as_data = _I32(0), _I32(3), _I32(1)
-        call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, to_read, to_keep, as_data)
-
-    return types.void(array, types.intp), emit
-
-
-@intrinsic
 def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[2], _address(context, builder, signature, values, vector), align=1)
@@ -313,8 +305,9 @@ def total(_: Any, vector: Any) -> Any:
     return vector.dtype(vector), emit
 
 
-def _totals_by_swaps(builder: Any, parts: list[Any]) -> Any:
-    count, lanes, bit = len(parts), parts[0].type.count, 1
+def _by_swaps(builder: Any, parts: list[Any]) -> Any:
+    """Of n parts, lane i gets the sum of the n lanes about it in part i % n."""
+    lanes, bit = parts[0].type.count, 1
     while len(parts) > 1:
         own = [i + lanes * bool(i & bit) for i in range(lanes)]
         parts = [
@@ -322,13 +315,12 @@ def _totals_by_swaps(builder: Any, parts: list[Any]) -> Any:
             for a, b in zip(parts[::2], parts[1::2], strict=True)
         ]
         bit *= 2
-    return _folded(builder, builder.add, parts[0], count)
+    return parts[0]
 
 
-def _totals_by_neighbours(builder: Any, parts: list[Any]) -> Any:
+def _by_neighbours(builder: Any, sums: Any, wanted: int) -> Any:
     """NEON adds the neighbouring lanes of two registers in one instruction."""
-    sums = _joined(builder, [_folded(builder, builder.add, part, 4) for part in parts])
-    while (lanes := sums.type.count) > len(parts):
+    while (lanes := sums.type.count) > wanted:
         sums = builder.add(_shuffle(builder, sums, range(0, lanes, 2)), _shuffle(builder, sums, range(1, lanes, 2)))
     return sums
 
@@ -336,9 +328,30 @@ def _totals_by_neighbours(builder: Any, parts: list[Any]) -> Any:
 @intrinsic
 def totals(_: Any, vectors: Any) -> Any:
     """Lane i is the sum of the lanes of `vectors[i]`, a tuple of integer vectors no more in number than their lanes."""
-    kind = _VectorType(vectors.dtype.dtype, len(vectors))
-    add_up = _totals_by_swaps if _X86_LANES > 4 else _totals_by_neighbours
-    return kind(vectors), lambda c, b, s, v: add_up(b, cgutils.unpack_tuple(b, v[0]))
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        parts = cgutils.unpack_tuple(builder, values[0])
+        if _X86_LANES > 4:
+            return _folded(builder, builder.add, _by_swaps(builder, parts), len(parts))
+        fours = [_folded(builder, builder.add, part, 4) for part in parts]
+        return _by_neighbours(builder, _joined(builder, fours), len(parts))
+
+    return _VectorType(vectors.dtype.dtype, len(vectors))(vectors), emit
+
+
+@intrinsic
+def quarter_totals(_: Any, vectors: Any) -> Any:
+    """Lane 4 * i + j is the sum of quarter j of `vectors[i]`, a tuple of four integer vectors of 16 lanes or more."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        parts = cgutils.unpack_tuple(builder, values[0])
+        if _X86_LANES <= 4:
+            return _by_neighbours(builder, _joined(builder, parts), 16)
+        sums, quarter = _by_swaps(builder, parts), vectors.dtype.lanes // 4
+        order = [j * quarter + at + i for at in range(0, quarter, 4) for i in range(4) for j in range(4)]
+        return _folded(builder, builder.add, _shuffle(builder, sums, order), 16)
+
+    return _VectorType(vectors.dtype.dtype, 16)(vectors), emit
 
 
 def _multiply_add_pairs(builder: Any, sums: Any, left: Any, right: Any) -> Any:
@@ -354,8 +367,9 @@ def _multiply_add_pairs(builder: Any, sums: Any, left: Any, right: Any) -> Any:
 def _multiply_add_halves(builder: Any, sums: Any, left: Any, right: Any) -> Any:
     """NEON widens, multiplies and adds in one instruction, and may take one factor from any lane of a register."""
     lanes = sums.type.count
-    halves = places = [list(range(lanes)), list(range(lanes, 2 * lanes))]
+    halves = places = [[at for at in range(2 * lanes) if at // 4 % 2 == half] for half in range(2)]
     if right.type == _I32:
+        halves = [list(range(lanes)), list(range(lanes, 2 * lanes))]
         right = builder.insert_element(sums.type(ir.Undefined), right, _I32(0))
         places = [[0] * lanes, [1] * lanes]
     left, right = (builder.bitcast(each, ir.VectorType(_I16, 2 * lanes)) for each in (left, right))
@@ -369,8 +383,8 @@ def _multiply_add_halves(builder: Any, sums: Any, left: Any, right: Any) -> Any:
 def multiply_add(_: Any, sums: Any, left: Any, right: Any) -> Any:
     """Add two products of int16 values to each lane of `sums`. All three are int32, and `right` may be one pair.
 
-    On x86 a lane's two values are neighbours, and elsewhere they lie in the two halves of the vector. That makes no
-    difference to the `totals` of two vectors' products. For anything else, make `left` by `pair_table` or `pairing`.
+    Which lane gets which products depends on the processor. Those of two vectors stay within their four lanes, so
+    their totals are the same everywhere. For one pair, make `left` by `pair_table` or `pairing`.
     """
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -381,12 +395,52 @@ def multiply_add(_: Any, sums: Any, left: Any, right: Any) -> Any:
     return sums(sums, sums, right), emit
 
 
+def _multiply_add_fours(builder: Any, sums: Any, offset: Any, signed: Any) -> Any:
+    size, parts = min(_X86_LANES or 4, sums.type.count), []
+    for start in range(0, sums.type.count, size):
+        so_far, *factors = (_shuffle(builder, each, range(start, start + size)) for each in (sums, offset, signed))
+        if _ARM:
+            factors = [builder.bitcast(factor, ir.VectorType(ir.IntType(8), 16)) for factor in factors]
+        name = "llvm.aarch64.neon.sdot.v4i32.v16i8" if _ARM else f"llvm.x86.avx512.vpdpbusd.{32 * size}"
+        parts.append(call_llvm(builder, name, so_far.type, so_far, *factors))
+    return _joined(builder, parts)
+
+
+@intrinsic
+def multiply_add_bytes(_: Any, sums: Any, offset: Any, signed: Any) -> Any:
+    """Add four products of bytes to each lane of `sums`. It must not be reached unless `MULTIPLIES_BYTES`.
+
+    All three are int32, and `signed` may be one number. The bytes of `offset` have `BYTE_OFFSET` added.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if not MULTIPLIES_BYTES:
+            return sums.llvm(ir.Undefined)
+        return _multiply_add_fours(builder, values[0], values[1], _spread(context, builder, values[2], signed, sums))
+
+    return sums(sums, sums, signed), emit
+
+
 def pair_table(weights: NDArray[np.int16], lanes: int) -> NDArray[np.int32]:
     """Weights [units, inputs] as `multiply_add` takes them: [groups of units, pairs of inputs, lanes]."""
     groups, pairs = len(weights) // lanes, weights.shape[1] // 2
     pieces = weights.view(np.int32) if _X86_LANES else weights
     grouped = pieces.reshape(groups, lanes, pieces.shape[1]).transpose(0, 2, 1)
     return aligned(grouped.shape, grouped.dtype, grouped).view(np.int32).reshape(groups, pairs, lanes)
+
+
+@intrinsic
+def as_pairs(_: Any, words: Any) -> Any:
+    """Lanes that each hold two neighbouring int16 values, as `multiply_add` takes them beside one pair."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if _X86_LANES:
+            return values[0]
+        shorts = builder.bitcast(values[0], ir.VectorType(_I16, 2 * words.lanes))
+        order = [*range(0, 2 * words.lanes, 2), *range(1, 2 * words.lanes, 2)]
+        return builder.bitcast(_shuffle(builder, shorts, order), words.llvm)
+
+    return words(words), emit
 
 
 def pairing(lanes: int) -> tuple[Any, NDArray[np.intp]]:

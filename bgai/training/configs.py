@@ -16,6 +16,7 @@ from bgai.training.settings import (
     FIELDS,
     FOR_CUSTOM,
     FOR_SGD,
+    INTEGER_PRECISIONS,
     Settings,
     SettingsError,
     checked_values,
@@ -101,7 +102,7 @@ def with_changes(settings: Settings, changes: Mapping[str, Any]) -> Settings:
             raise SettingsError(
                 f"a resumed run keeps its {name}; to change it, start a new run from this one with --init"
             )
-    if settings.precision == "int16" and changes.get("device", "cpu") != "cpu":
+    if settings.precision in INTEGER_PRECISIONS and changes.get("device", "cpu") != "cpu":
         changes = {"precision": "auto", **changes}
     return Settings.of(_merged(kept, changes))
 

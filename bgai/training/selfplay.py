@@ -40,6 +40,8 @@ def play_round(
     settings: Settings,
     rng: np.random.Generator,
     pools: Sequence[Pool] = (),
+    *,
+    with_rivals: bool = False,
 ) -> Round:
     """Advance `boards` in place. A first roll may be a double, so the net learns both ways of opening a game."""
     shape = (plies, len(boards))
@@ -50,7 +52,7 @@ def play_round(
         np.empty((*shape, 5), np.float32),
         np.empty(shape, np.bool_),
         np.empty(shape, np.int8),
-        np.zeros((*shape, BOARD_SIZE), np.int8) if settings.rival_weight else None,
+        np.zeros((*shape, BOARD_SIZE), np.int8) if with_rivals else None,
     )
     shortlist = Shortlist(settings.play_count, settings.play_margin)
     state = State.of(_CUBELESS, len(boards))._replace(boards=boards)

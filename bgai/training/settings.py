@@ -11,7 +11,8 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from bgai.errors import InputError
 
-STRIP = 64  # columns that the int16 kernels of learning sum at a time, in half of the registers
+INTEGER_PRECISIONS = ("int16", "int8")
+STRIP = 32  # columns that their kernels sum at a time, with the widest registers
 
 # A user's module has five outputs and no hidden layer that we know of, and runs through torch.
 FOR_CUSTOM = {"kind": "custom", "luck_weight": 0.0, "cube_weight": 0.0, "first_blocks": 0, "actor": "torch"}
@@ -40,7 +41,7 @@ class Settings:
         0, "Processes that play and learn together (0: one a core, as far as that pays).", high=1024
     )
     device: str = _setting("cpu", "Where the net learns: cpu, cuda, cuda:N, or mps for Apple's GPUs.")
-    precision: Literal["auto", "float32", "bfloat16", "int16"] = _setting(
+    precision: Literal["auto", "float32", "bfloat16", "int16", "int8"] = _setting(
         "auto", "Number format of the hidden layers' products in learning; auto takes the fastest."
     )
     actor: Literal["auto", "int16", "torch"] = _setting(
@@ -98,6 +99,7 @@ class Settings:
     table_targets: bool = _setting(True, "Exact targets take the values of bearoffs from the tables.")
     label_count: int = _setting(2, "Plays that the pruning net passes on for each roll of a label.", 1, 64)
     label_margin: float = _setting(0.04, "How far behind its best those plays may be.", high=10)
+    mend_labels: bool = _setting(False, "Add to each label what that shortlist loses on the roll that was thrown.")
     replay_size: int = _setting(100_000, "Labels kept, over all workers.", 1000, 10**7)
     replay_uses: float = _setting(4.0, "Times that each label is learned, on average.", 0.1, 1000)
     equity_weight: float = _setting(2.0, "Weight of the squared error in equity, beside the cross-entropy.")
@@ -105,6 +107,7 @@ class Settings:
         0.0, "Weight of the cubeful equities, learned with exact targets (0: no such outputs)."
     )
     rival_weight: float = _setting(0.0, "Weight of the error in the gap between a play and its rival (0: no rivals).")
+    rival_share: float = _setting(1.0, "Share of the last stage, at its end, that has rivals (1: all stages).", 0.01, 1)
     rival_margin: float = _setting(0.08, "How close in equity the next best play must be, to be a rival.", high=10)
 
     arguments: dict[str, Any] = field(default_factory=dict)  # of the user's module
@@ -135,14 +138,14 @@ class Settings:
                 raise SettingsError(f"{name} is for bgai's own nets: with --model it must stay {value}")
         if not re.fullmatch(r"cpu|mps|cuda(:\d{1,3})?", self.device):
             raise SettingsError(f"device must be cpu, cuda, cuda:N or mps, not {self.device!r}")
-        if self.precision == "int16" and not self.suits_int16:
+        if self.precision in INTEGER_PRECISIONS and not self.suits_integers:
             raise SettingsError(
-                f"precision int16 needs a CPU, one of bgai's own nets and a width that is a multiple of {STRIP}: "
-                "set precision = auto"
+                f"precision {self.precision} needs a CPU, one of bgai's own nets and a width that is a multiple of "
+                f"{STRIP}: set precision = auto"
             )
 
     @property
-    def suits_int16(self) -> bool:
+    def suits_integers(self) -> bool:
         return self.device == "cpu" and self.kind != "custom" and self.width % STRIP == 0
 
     @property

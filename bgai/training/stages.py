@@ -18,6 +18,7 @@ from bgai.training.targets.teacher import teacher_targets
 _TD_RATE_BEFORE_EXACT = 0.25  # of its first rate
 _MOST_TD_BEFORE_EXACT = 0.5  # of the time: what is left after more is better spent on TD(λ) too
 _EXACT_COST = 5  # a game with exact targets takes about this many times as long
+_RIVAL_COST = 1.5  # and with rivals, this many times as long again
 _COST_BESIDE_BLOCKS = 2  # the first layer and the pruning net take about as long as this many blocks
 
 # For each schedule, how much of its fall the learning rate has made when a share of the stage is done.
@@ -41,15 +42,18 @@ class Stage:
     game_cost: float = 1  # the time of a game, where one of TD(λ) takes 1
     last_rate: float = 0.01  # as a share of `rate`
     teacher: Net | None = None  # plays the games, in place of the net that learns
+    has_rivals: bool = False
+    part: tuple[float, float] = (0, 1)  # of the rate's fall, which goes on without a break into a finish
 
     def rate_at(self, done: float, schedule: str) -> float:
+        done = self.part[0] + done * (self.part[1] - self.part[0])
         return self.rate * (1 - (1 - self.last_rate) * _FALLEN[schedule](done))
 
 
 def stages_of(
     settings: Settings, method: Method = OURS, teacher: Net | None = None, exact_share: float | None = None
 ) -> list[Stage]:
-    """Copying a teacher, TD(λ), exact targets, and exact targets with a deeper net: those that get any time.
+    """Copying a teacher, TD(λ), exact targets, the same with a deeper net, and a finish with rivals, if they get time.
 
     A user's targets take the place of TD(λ), and leave no time for exact ones. `exact_share` stands in for the setting.
     """
@@ -65,8 +69,24 @@ def stages_of(
         (grown_stage(settings, method), exact * grown),
     ]
     stages = [replace(stage, share=share) for stage, share in shares if share]
+    if stages[-1].has_rivals and settings.rival_share < 1:
+        stages = _with_rivals_only_to_finish(stages, settings.rival_share)
     # A user's optimiser has its own rate, which the schedule only multiplies.
     return [replace(stage, rate=1.0) for stage in stages] if method.optimiser else stages
+
+
+def _with_rivals_only_to_finish(stages: list[Stage], share: float) -> list[Stage]:
+    *earlier, last = (replace(stage, has_rivals=False) for stage in stages)
+    before = replace(last, share=last.share * (1 - share), part=(0, 1 - share))
+    finish = replace(
+        last,
+        title="exact targets, with rivals",
+        share=last.share * share,
+        part=(1 - share, 1),
+        has_rivals=True,
+        game_cost=last.game_cost * _RIVAL_COST,
+    )
+    return [*earlier, before, finish]
 
 
 def td_stage(settings: Settings, method: Method = OURS) -> Stage:
@@ -115,6 +135,7 @@ def exact_stage(settings: Settings, method: Method = OURS) -> Stage:
         blocks=settings.starting_blocks,
         rated_share=0.2,
         game_cost=_EXACT_COST,
+        has_rivals=settings.rival_weight > 0,
     )
 
 

@@ -80,7 +80,7 @@ class Trainer:
 
         pools = [*hard_starts(self._replay, net, self.settings.hard_starts, rng), *self._given]
         boards, plies = self._part_of_a_round(size)
-        played = play_round(boards, plies, net, pruner, self.settings, rng, pools)
+        played = play_round(boards, plies, net, pruner, self.settings, rng, pools, with_rivals=stage.has_rivals)
         rated, regret = self._teach_pruner(played, stage, net, student, rate, rng)
 
         seen = Experience(played, size == 1, net, pruner, rated, self._replay, self.settings, self._team, rng)

@@ -12,6 +12,8 @@ from slow_rules import random_boards
 
 from bgai import rules
 from bgai.engine.choice import WIDE, Shortlist, best_plays_evaluated, choose, expand
+from bgai.engine.cube.stakes import Prices
+from bgai.engine.search.lookahead import INNER, Search
 from bgai.net import Net, load_net, random_net
 from bgai.net.architecture import Architecture
 from bgai.net.evaluator import as_evaluator
@@ -48,11 +50,32 @@ def test_the_integer_kernel_agrees_with_torch(architecture):
     expected = model.outputs(BOARDS)
     assert expected[:, 0].std() > 0.01
     assert IntegerForward(architecture, weights)(BOARDS) == pytest.approx(expected, abs=5e-4)
+    assert IntegerForward(architecture, weights, coarse=True)(BOARDS) == pytest.approx(expected, abs=0.02)
+
+
+def test_the_coarse_twin_is_a_few_thousandths_from_the_net():
+    net = load_net()
+    boards = choose(net, rules.START[None].repeat(len(ROLLS), axis=0), ROLLS)[0]
+    for turn in range(12):
+        boards = choose(net, boards, np.roll(ROLLS, turn + 1, axis=0), net.pruner)[0]
+    errors = np.abs(equity(net.coarse(boards)) - equity(net(boards)))
+    assert 0.001 < errors.mean() < 0.004
+    assert errors.max() < 0.02
+    assert net.coarse.coarse is net.coarse
+
+
+def test_only_what_is_averaged_is_judged_coarsely():
+    net, boards = load_net(), BOARDS[:8]
+    search, coarse = Search(net, net.pruner), Search(net.coarse, net.pruner)
+    assert (search.outcomes(boards, 0) == net(boards)).all()
+    assert (search.outcomes(boards, 1) == coarse.outcomes(boards, 1)).all()
+    assert search.after_rolls(boards, Prices.cubeless(8))[0] == pytest.approx(expand(net, boards, net.pruner, INNER)[1])
 
 
 def values_of_the_kernels(net):
     boards = random_boards(5, 20)
-    return net(boards).tobytes(), net.pruner.shortlist(boards, np.tile([4, 2], (len(boards), 1)), 3, 0.1)[0].tobytes()
+    plays = net.pruner.shortlist(boards, np.tile([4, 2], (len(boards), 1)), 3, 0.1)[0]
+    return net(boards).tobytes(), net.coarse(boards).tobytes(), plays.tobytes()
 
 
 @pytest.mark.parametrize("features", ["", "+avx2"])
@@ -94,8 +117,9 @@ def test_the_pruner_never_drops_a_win():
         assert rules.results(choose(net, board, [(6, 1)], net.pruner, Shortlist(1, 0))[0]).tolist() == [-2]
 
 
-def test_a_value_does_not_depend_on_its_batch():
-    net = load_net()
+@pytest.mark.parametrize("coarse", [False, True])
+def test_a_value_does_not_depend_on_its_batch(coarse):
+    net = load_net().coarse if coarse else load_net()
     assert (np.concatenate([net(BOARDS[i : i + 7]) for i in range(0, len(BOARDS), 7)]) == net(BOARDS)).all()
     assert (net(np.tile(BOARDS, (3, 1)))[-len(BOARDS) :] == net(BOARDS)).all()  # across chunks
     assert net(BOARDS[:0]).shape == (0, 5)

@@ -34,7 +34,7 @@ def test_every_shipped_config_loads():
         (["--set", "model.hidden=3"], "needs --model"),
         (["--set", "model.a.b=3"], "not the name of an argument"),
         (["--set", "precision=bfloat"], "did you mean bfloat16"),
-        (["--set", "precision=int16", "--set", "width=100"], "a width that is a multiple of 64"),
+        (["--set", "precision=int16", "--set", "width=100"], "a width that is a multiple of 32"),
         (["--set", "width"], "key=value"),
         (["--config", "quik"], "did you mean quick"),
         (["--games", "0"], "needs a budget"),
@@ -117,12 +117,14 @@ def test_formats_are_timed_again_only_on_another_kind_of_processor():
     assert settle_formats(slow, replace(progress, timed_on="NVIDIA H100", timed=[])).actor == "torch"
 
 
-def test_int16_is_chosen_only_where_it_can_run(monkeypatch):
+@pytest.mark.parametrize(("multiplies_bytes", "integers"), [(False, "int16"), (True, "int8")])
+def test_integers_are_chosen_only_where_they_can_run(monkeypatch, multiplies_bytes, integers):
+    monkeypatch.setattr("bgai.training.run.machine.MULTIPLIES_BYTES", multiplies_bytes)
     monkeypatch.setattr("bgai.training.run.machine._seconds", lambda work: 1.0)
     chosen = [settle_formats(Settings(games=1, width=width), RunProgress()) for width in (64, 68)]
-    assert [settings.precision for settings in chosen] == ["int16", "float32"]
+    assert [settings.precision for settings in chosen] == [integers, "float32"]
     assert with_changes(chosen[0], {"device": "cuda"}).precision == "auto"
-    assert with_changes(chosen[0], {"device": "cpu"}).precision == "int16"
+    assert with_changes(chosen[0], {"device": "cpu"}).precision == integers
 
 
 def test_running_out_of_memory_all_the_same_is_no_traceback():
@@ -187,6 +189,19 @@ def test_the_schedule_scales_to_the_budget():
     assert stages == ["copying", "copying", "TD(λ)", "TD(λ)", "exact targets", "exact targets"]
     assert moment(settings, 0, 420, teacher=random_net())[1] == pytest.approx(settings.exact_rate / 2, rel=0.02)
     assert moment(Settings(games=100), 100, 5) == ("TD(λ)", pytest.approx(Settings.td_rate / 100), 1)
+
+
+def test_rivals_finish_a_run_without_a_break_in_the_rate():
+    plain = Settings(minutes=10, exact_share=0.8, first_blocks=1, grown_share=0.75, rival_weight=9)
+    finished = replace(plain, rival_share=0.25)
+    assert [stage.has_rivals for stage in stages_of(plain)] == [False, True, True]
+    assert [stage.has_rivals for stage in stages_of(finished)] == [False, False, False, True]
+    assert [moment(finished, 0, seconds)[0] for seconds in (509, 511)] == [
+        "exact targets, grown",
+        "exact targets, with rivals",
+    ]
+    for seconds in range(5, 600, 10):
+        assert moment(finished, 0, seconds)[1:] == pytest.approx(moment(plain, 0, seconds)[1:])
 
 
 def test_the_rate_falls_before_the_net_grows_and_starts_again():

@@ -31,6 +31,10 @@ class WithTables(Evaluator):
         self._inner = inner
         self._race_rules = race_rules
 
+    @property
+    def coarse(self) -> Evaluator:
+        return WithTables(self._inner.coarse, self._race_rules)
+
     def evaluation(self, boards: Boards) -> Evaluation:
         boards = as_boards(boards)
         if not any_race(boards):

@@ -73,7 +73,7 @@ class Playouts:
         seed: int,
         turns: int | None = None,
     ) -> None:
-        self._search = replace(search, root=INNER, solve_roots=False)
+        self._search = replace(search, evaluator=search.evaluator.coarse, root=INNER, solve_roots=False)
         self._plies = plies
         self._dice = DiceStreams(seed)
         self._turns = turns

@@ -1,6 +1,7 @@
 """Lookahead: the mean over the 21 rolls of the best play, with a cube decision before every roll.
 
-0-ply is the bare evaluator, and each ply looks one roll further. Plays inside the tree are chosen at 0-ply.
+0-ply is the bare evaluator, and each ply looks one roll further. Plays inside the tree are chosen at 0-ply,
+and they and the leaves are judged by the evaluator's coarse twin.
 
 A 2-ply cube decision goes `doubling.decide_cubes`, `values`, and then twice `_expanded`: the best play of each roll,
 the opponent's values there (at the last ply from the cube model), his own cube action, and the mean over the rolls.
@@ -133,7 +134,7 @@ class Search:
             batch = slice(start, start + BATCH)
             nodes, priced = boards[batch], prices.take(batch)
             first, inverse = _distinct_choices(nodes, priced)
-            after, mover = self._best_of_each_roll(nodes[first], priced.take(first), self.inner)
+            after, mover = self._best_of_each_roll(nodes[first], priced.take(first), self.inner, coarse=bool(plies))
             rows = (len(ROLLS) * inverse[:, None] + np.arange(len(ROLLS))).ravel()
             replies, with_cube_action = self._children(after[rows], mover.take(rows), priced, plies + 1)
             outcomes[batch] = invert(replies).reshape(-1, len(ROLLS), 5)
@@ -179,14 +180,17 @@ class Search:
         below = self._leaves(after, mover.inverted(), turned) if plies == 1 else self._values(after, turned, plies - 1)
         return below.outcomes, after_cube_action(below.no_double, turned)
 
-    def _best_of_each_roll(self, boards: Boards, prices: Prices, shortlist: Shortlist) -> tuple[Boards, Evaluation]:
+    def _best_of_each_roll(
+        self, boards: Boards, prices: Prices, shortlist: Shortlist, coarse: bool = True
+    ) -> tuple[Boards, Evaluation]:
         """21 rows for each board: the board after the best 0-ply play, and its evaluation for the mover."""
         if time.monotonic() > self.deadline:
             raise OutOfTimeError
+        evaluator = self.evaluator.coarse if coarse else self.evaluator
 
         def best(rows: NDArray[np.bool_] | slice, pruner: Pruner | None) -> tuple[Boards, Evaluation]:
             weights = prices.weights[prices.ladder_of_node[rows], prices.side].repeat(len(ROLLS), axis=0)
-            return best_plays_evaluated(self.evaluator, *with_every_roll(boards[rows]), pruner, shortlist, weights)
+            return best_plays_evaluated(evaluator, *with_every_roll(boards[rows]), pruner, shortlist, weights)
 
         if not self.knows_endings or not (ending := _endings(boards, self.prune_endings)).any():
             return best(slice(None), self.pruner)

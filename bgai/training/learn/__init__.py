@@ -1,1 +1,1 @@
-"""The torch side of training: the learner, its optimisers, the int16 kernels and the replay buffer."""
+"""The torch side of training: the learner, its optimisers, the integer kernels and the replay buffer."""

@@ -12,10 +12,10 @@ from torch import Tensor, nn
 from bgai.net import BaseNet
 from bgai.net.model import weights_of
 from bgai.training.learn.exchange import Exchange, as_one_vector, pieces_of
+from bgai.training.learn.integer_layers import body_in
 from bgai.training.learn.losses import Loss, ranking_loss
 from bgai.training.learn.optimisers import OPTIMISERS, Arrays, Optimiser
 from bgai.training.learn.own_optimiser import OwnOptimiser
-from bgai.training.learn.sparse_layers import sparse_body
 from bgai.training.rated_plays import RatedPlays
 from bgai.training.run.team import Team
 from bgai.training.settings import Settings
@@ -87,9 +87,7 @@ class Learner:
     def _loss_on(self, batch: Any, loss: Loss) -> Tensor:
         if not len(batch.boards):  # a worker with no labels must still step with the others
             return torch.zeros((), requires_grad=True)
-        in_int16 = self._settings.precision == "int16"
-        hidden = sparse_body(self.model, batch.boards) if in_int16 else self.model.body(batch.boards)
-        return loss(self.model, hidden, batch)
+        return loss(self.model, body_in(self._settings.precision, self.model, batch.boards), batch)
 
     def fit_pruner(self, batches: Iterable[RatedPlays], rate: float) -> None:
         for batch in batches:

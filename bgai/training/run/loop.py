@@ -23,7 +23,7 @@ from bgai.training.run.signals import stop_requests
 from bgai.training.run.size import architecture_of
 from bgai.training.run.team import Team
 from bgai.training.run.tracker import Tracker
-from bgai.training.settings import STRIP, Settings
+from bgai.training.settings import INTEGER_PRECISIONS, STRIP, Settings
 from bgai.training.stages import stages_of, td_stage
 from bgai.training.trainer import Trainer
 from bgai.training.watch.monitor import Monitor
@@ -120,7 +120,7 @@ def _warm_up(settings: Settings) -> None:
         plies_per_round=1,
         exact_batch=2,
         replay_size=1000,
-        width=STRIP if settings.precision == "int16" else 4,
+        width=STRIP if settings.precision in INTEGER_PRECISIONS else 4,
         hidden=4,
     )
     trainer = Trainer(tiny, Team(), torch.device("cpu"))

@@ -17,7 +17,8 @@ from llvmlite.binding import get_host_cpu_name
 from bgai.errors import InputError
 from bgai.net.model import Model
 from bgai.rules import BOARD_SIZE, Boards
-from bgai.training.learn.sparse_layers import sparse_body
+from bgai.rules.simd import MULTIPLIES_BYTES
+from bgai.training.learn.integer_layers import body_in
 from bgai.training.run.folder import RunProgress
 from bgai.training.run.size import architecture_of, memory_limit
 from bgai.training.settings import Settings
@@ -134,11 +135,12 @@ def _fastest_precision(settings: Settings, model: Model) -> Any:
 
     def learn(precision: str) -> None:
         model.in_bfloat16 = precision == "bfloat16"
-        hidden = sparse_body(model, boards) if precision == "int16" else model.body(boards)
+        hidden = body_in(precision, model, boards)
         torch.autograd.grad(hidden.sum(), weights)[0].sum().item()  # which waits for a GPU
         model.in_bfloat16 = False
 
-    possible = {"int16": settings.suits_int16, "float32": True, "bfloat16": _has_bfloat16(settings.device)}
+    integers = "int8" if MULTIPLIES_BYTES else "int16"
+    possible = {integers: settings.suits_integers, "float32": True, "bfloat16": _has_bfloat16(settings.device)}
     return _fastest({precision: partial(learn, precision) for precision in possible if possible[precision]})
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bgai.engine.bearoff import with_bearoffs
-from bgai.engine.choice import Shortlist
+from bgai.engine.choice import WIDE, Shortlist, choose
 from bgai.engine.cube.learned import LearnedCube, money_equities, money_prices
 from bgai.engine.cube.model import Janowski
 from bgai.engine.cube.solved import SolvedBearoffs
@@ -14,8 +14,8 @@ from bgai.engine.search.lookahead import Search
 from bgai.net import Pruner
 from bgai.net.architecture import OUTPUTS, Float32s
 from bgai.net.evaluator import Evaluation, Evaluator
-from bgai.net.outcomes import equity
-from bgai.rules import BOARD_SIZE, Boards, has_contact
+from bgai.net.outcomes import Outcomes, equity
+from bgai.rules import BOARD_SIZE, Boards, Rolls, has_contact
 from bgai.training.learn.replay import label_type
 from bgai.training.selfplay import Round
 from bgai.training.settings import Settings
@@ -65,6 +65,17 @@ def searched_outputs(search: Search, boards: Boards, *, cube: bool) -> Float32s:
     return np.hstack([outcomes, corrections], dtype=np.float32)
 
 
+def overlooked(search: Search, boards: Boards, rolls: Rolls) -> Outcomes:
+    """What the search's short list of plays loses on these rolls, which are a fair sample of all 21.
+
+    Without this, labels undervalue a side with many plays of much the same look, as when it contains a checker.
+    """
+    wide, narrow = (
+        choose(search.evaluator.coarse, boards, rolls, search.pruner, each)[1] for each in (WIDE, search.last)
+    )
+    return wide - narrow
+
+
 def exact_labels(
     played: Round, evaluate: Evaluator, pruner: Pruner | None, settings: Settings, rng: np.random.Generator
 ) -> NDArray:
@@ -84,10 +95,12 @@ def exact_labels(
     together = searched_outputs(search, np.concatenate([boards, rivals[paired]]), cube=settings.cube_weight > 0)
     values, rival_values = np.split(together, [len(boards)])
     means[wanted] = values[:, :OUTPUTS]
+    if pruner and settings.mend_labels:
+        means[wanted] += overlooked(search, boards, played.rolls[wanted])
     continues = (played.points == 0) & np.roll(wanted, -1, axis=0)
     returns = lambda_returns(means, played.made, continues, None, settings.exact_lambda)[wanted]
     # A rival gets the same correction, so that the two differ by their 1-ply values alone.
-    rival_values[:, :OUTPUTS] += (returns - means[wanted])[paired]
+    rival_values[:, :OUTPUTS] += (returns - values[:, :OUTPUTS])[paired]
     values[:, :OUTPUTS] = returns
     labels = np.zeros(len(boards), label_type(settings))
     labels["board"], labels["outcomes"] = boards, values

@@ -18,7 +18,9 @@ SETTINGS = Settings(games=1, exploration=0.05, rival_weight=1, rival_margin=0.04
 
 
 def a_round(games):
-    return play_round(np.repeat([rules.START], games, axis=0), 6, NET, None, SETTINGS, np.random.default_rng(0))
+    return play_round(
+        np.repeat([rules.START], games, axis=0), 6, NET, None, SETTINGS, np.random.default_rng(0), with_rivals=True
+    )
 
 
 def test_a_rival_is_the_best_other_play_if_that_is_close():

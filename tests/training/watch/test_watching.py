@@ -50,7 +50,7 @@ def test_a_run_leaves_curves_checkpoints_and_advice(tmp_path, monkeypatch, capsy
     assert table.count("✓") == logged["strength/openings_shared"][-1][1].simple_value
     assert Image.open(io.BytesIO(logged["positions/opening"][0][1].image.encoded_image_string)).size == (440, 372)
     assert [read_info(path)["games"] // 103 for path in list_checkpoints("runs/quick")] == [0, 1, 2, 3]
-    assert read_info("runs/quick")["settings"]["precision"] in ("float32", "bfloat16", "int16")
+    assert read_info("runs/quick")["settings"]["precision"] in ("float32", "bfloat16", "int16", "int8")
 
     assert main(["train", "--resume", "runs/quick", "--json"]) == 0
     summary = json.loads(capsys.readouterr().out)
