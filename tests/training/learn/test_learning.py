@@ -254,6 +254,21 @@ def test_exact_labels_add_the_corrections_that_follow():
     assert equity(labels["outcomes"]) == pytest.approx(expected, abs=1e-5)
 
 
+def test_mended_labels_make_up_for_a_short_list_of_plays():
+    net, rng = load_net(), np.random.default_rng(0)
+    hasty = Settings(games=1, exact_lambda=0, label_count=1)
+    played = play_round(odd_starts(rng, 600), 1, net, None, hasty, rng)
+
+    def mean_label(settings):
+        labels = exact_labels(played, net, net.pruner, settings, np.random.default_rng(1))
+        return float(equity(labels["outcomes"]).mean())
+
+    thorough = mean_label(replace(hasty, label_count=12, label_margin=0.15))
+    lost = thorough - mean_label(hasty)
+    assert lost > 0.003
+    assert mean_label(replace(hasty, mend_labels=True)) == pytest.approx(thorough, abs=lost / 4)
+
+
 def test_replay_keeps_the_newest_labels():
     label = label_type(Settings(games=1))
     replay, labels = Replay(5, label), np.zeros(8, label)
