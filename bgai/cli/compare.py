@@ -35,7 +35,7 @@ _PLOT = Purpose(
 @app.command()
 def compare(
     folders: Annotated[
-        list[Path], typer.Argument(metavar="DIR...", callback=expanded, help="Runs, or folders of runs such as sweeps.")
+        list[Path], typer.Argument(metavar="DIR", callback=expanded, help="Runs, or folders of runs such as sweeps.")
     ],
     table: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the table as .md, .tex or .csv.")] = None,
     plot: Annotated[
@@ -60,7 +60,7 @@ def compare(
     force: ForceOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Say which settings trained the strongest net, and whether the difference is more than chance."""
+    """Say which settings trained the strongest net. It tests whether the difference is more than chance."""
     if against not in ("games", "cpu"):
         raise InputError(f"--against takes games or cpu, not {against!r}")
     if table and table.suffix.lower() not in (".md", ".tex", ".csv"):

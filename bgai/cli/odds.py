@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from bgai.rules import Boards
 
 app = typer.Typer(
-    help="Work out the exact odds of hitting, entering, bearing off and racing.\n\n"
+    help="Give the exact odds of hitting, entering, bearing off and racing.\n\n"
     "A question that is given no numbers prints its whole table."
 )
 
@@ -39,11 +39,11 @@ def _list_questions(context: typer.Context) -> None:
 @app.command(cls=IdCommand, context_settings=_NEGATIVE_NUMBERS)
 def hit(
     target: Annotated[
-        str | None, typer.Argument(metavar="[N|ID]", help="The blot's distance (1 to 24 pips), or a position.")
+        str | None, typer.Argument(metavar="N|ID", help="The blot's distance (1 to 24 pips), or a position.")
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """The chance of hitting a blot N pips away, or of the player on roll hitting one in a position."""
+    """The chance of hitting a blot. Give its distance in pips, or a position for the player on roll."""
     from bgai.engine import odds
 
     if target is None:
@@ -69,7 +69,7 @@ def hit(
 @app.command(cls=IdCommand, context_settings=_NEGATIVE_NUMBERS)
 def enter(
     target: Annotated[
-        str | None, typer.Argument(metavar="[K|ID]", help="The number of closed points (0 to 6), or a position.")
+        str | None, typer.Argument(metavar="K|ID", help="The number of closed points (0 to 6), or a position.")
     ] = None,
     rolls: Annotated[
         int, typer.Option(metavar="N", help="Give the chance of entering within N rolls, up to 1,000.")
@@ -79,7 +79,7 @@ def enter(
     ] = "99%",
     as_json: JsonOption = False,
 ) -> None:
-    """The chance of entering from the bar against K closed points, or for the player on roll in a position."""
+    """The chance of entering from the bar. Give the number of closed points, or a position for the player on roll."""
     from bgai.engine import odds
 
     sure = _parse_certainty(certainty)
@@ -125,9 +125,9 @@ def enter(
 
 @app.command(context_settings=_NEGATIVE_NUMBERS)
 def bearoff(
-    first: Annotated[int | None, typer.Argument(metavar="[A]", help="One checker's point, 1 to 6.")] = None,
+    first: Annotated[int | None, typer.Argument(metavar="A", help="One checker's point, 1 to 6.")] = None,
     second: Annotated[
-        int | None, typer.Argument(metavar="[B]", help="The other checker's point, if there are two.")
+        int | None, typer.Argument(metavar="B", help="The other checker's point, if there are two.")
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -149,16 +149,16 @@ def bearoff(
 @app.command(context_settings=_NEGATIVE_NUMBERS)
 def race(
     mine: Annotated[
-        int | None, typer.Argument(metavar="[A]", help="The pip count of the player on roll, up to 1,000.")
+        int | None, typer.Argument(metavar="A", help="The pip count of the player on roll, up to 1,000.")
     ] = None,
-    theirs: Annotated[int | None, typer.Argument(metavar="[B]", help="The opponent's pip count.")] = None,
+    theirs: Annotated[int | None, typer.Argument(metavar="B", help="The opponent's pip count.")] = None,
     simulate: Annotated[
         int | None, typer.Option(metavar="N", help="Also run N races with random dice (up to 10,000,000).")
     ] = None,
     seed: Annotated[int, typer.Option(min=0, metavar="S", help="The seed of the simulation's dice.")] = 0,
     as_json: JsonOption = False,
 ) -> None:
-    """The chance that the player on roll wins a race of A pips against B, if no pips are wasted."""
+    """The chance of winning a race. The player on roll has A pips against B, and no pips are wasted."""
     from bgai.engine import odds
 
     if mine is None and simulate is None:

@@ -44,9 +44,9 @@ def selfplay(
     force: ForceOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Save a net's games against itself as NumPy arrays, for learning offline.
+    """Save a net's games against itself as NumPy arrays.
 
-    By default the net plays at 0-ply, with the bearoff tables.
+    They are meant for learning offline. By default the net plays at 0-ply, with the bearoff tables.
     """
     if out.suffix.lower() != ".npz":
         raise InputError(f"--out {out}: the name must end in .npz")

@@ -27,7 +27,7 @@ def analyze(
     files: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FILE...",
+            metavar="FILE",
             readable=False,
             callback=expanded,
             help="Match files (.mat, .txt, .sgf, .xg, .xgp), or folders of them.",

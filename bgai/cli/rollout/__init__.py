@@ -62,7 +62,7 @@ def rollout(
     met: MetOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Judge a position, its cube decision or its best plays by playing many games from it."""
+    """Play many games from a position. They judge its value, its cube decision or its best plays."""
     from bgai.cli.rollout import run
     from bgai.engine.rollout import Settings
 
