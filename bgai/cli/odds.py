@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from bgai.rules import Boards
 
 app = typer.Typer(
-    help="Give the exact odds of hitting, entering, bearing off and racing.\n\n"
+    help="Give the exact odds of hits, entries, bearoffs and races.\n\n"
     "A question that is given no numbers prints its whole table."
 )
 
