@@ -36,7 +36,7 @@ _BATCHES_A_TASK = 4
 _SHORTLIST_PLIES = 2
 _SHORTLIST_SIZE = 4
 _SHORTLIST_MARGIN = 0.1
-_SAME_NET = 1e-5  # processors may differ in the last bits
+_SAME_NET = 2e-4  # versions of bgai round a net differently, by up to about 1e-4
 _PAYOFFS = slice(OUTPUTS, None)  # the part of a fingerprint that comes from the match equity table
 
 

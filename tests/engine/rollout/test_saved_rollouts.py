@@ -98,6 +98,14 @@ def test_a_table_that_the_first_format_only_names_gives_the_right_chance_or_none
         assert report["match_chance"] == pytest.approx(lost + (won - lost) * (report["equity"] + 1) / 2)
 
 
+def test_a_released_rollout_goes_on_with_its_net_though_the_rounding_differs(capsys, tmp_path):
+    (file := tmp_path / "kept.json").write_text(RELEASED.with_name("rollout-v1-own-table.json").read_text())
+    status, report = run(capsys, "--resume", file, "--met", own_table(tmp_path), "--games", 8, "--no-early-stop")
+    assert (status, load_rollout(file).games) == (0, 8), report
+    file.write_text(RELEASED.read_text())  # by an earlier shipped net, whose view of the opening is only 0.0005 away
+    assert "only with the net" in run(capsys, "--resume", file, "--games", 80, "--no-early-stop")[1]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_the_first_format_still_opens(capsys, tmp_path, encoding):
     (file := tmp_path / "kept.json").write_text(RELEASED.read_text(), encoding, newline="\r\n")
