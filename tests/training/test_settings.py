@@ -180,7 +180,7 @@ def test_a_small_budget_gets_smaller_rounds_but_for_the_sizes_that_are_set():
     sizes = [
         load_settings("quick", given) for given in ({}, {"games": 6000}, {"games": 9}, {"games": 9, "td_batch": 8})
     ]
-    assert [(each.games_at_once, each.td_batch) for each in sizes] == [(1024, 4096), (128, 512), (64, 256), (64, 8)]
+    assert [(each.games_at_once, each.td_batch) for each in sizes] == [(512, 2048), (128, 512), (64, 256), (64, 8)]
 
 
 def test_the_schedule_scales_to_the_budget():
