@@ -183,7 +183,8 @@ def test_training(tmp_path):
     """Processors differ in the last bits of a product, which SOAP's bases and the pruner's weights would magnify."""
     settings = "width=8 hidden=8 blocks=1 games_at_once=8 td_batch=64 exact_batch=128 exact_share=0.7 eval_share=0"
     settings += " optimiser=adam precision=float32 actor=int16 odd_starts=0.3 td_rate=1e-4 exact_rate=1e-4"
-    command = ["train", "--games", "12", "--workers", "1", "--out", str(tmp_path / "run")]
+    (config := tmp_path / "defaults.toml").touch()
+    command = ["train", "--config", str(config), "--games", "12", "--workers", "1", "--out", str(tmp_path / "run")]
     subprocess.run(
         [sys.executable, "-m", "bgai", *command, *(f"--set={each}" for each in settings.split())],
         env=os.environ | {"MKL_CBWR": "COMPATIBLE", "ATEN_CPU_CAPABILITY": "default"},

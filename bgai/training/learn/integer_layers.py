@@ -42,7 +42,7 @@ def body_in(precision: str, model: Model, boards: Boards) -> Tensor:
     """`model.body`, through these kernels if the precision is one of theirs."""
     if precision not in INTEGER_PRECISIONS:
         return model.body(boards)
-    layers = [model.stem]
+    layers: list[Any] = [model.stem]
     for block in model.blocks:  # by name, since `parameters()` takes longer than a small batch does
         layers += [block.gate, block.up, block.down]
     parameters = (each for layer in layers for each in (layer.weight, layer.bias))
@@ -171,7 +171,10 @@ class _Body(torch.autograd.Function):
         context.blocks = []
         for first in range(0, len(of_blocks), 6):
             into, biases, down = _block_matrices(of_blocks[first : first + 6], hidden)
-            kept = tuple(aligned((tiles, _TILE, *rest), np.float32, None) for rest in ([width], [], [2 * hidden]))
+            seen, factors, units = (
+                aligned((tiles, _TILE, *rest), np.float32, None) for rest in ([width], [], [2 * hidden])
+            )
+            kept = seen, factors, units
             rights = as_right(into.T, coarse, biases), as_right(down, coarse, of_blocks[first + 5])
             _add_block(state, *rights, coarse, kept, scratch)
             context.blocks.append((into, down, kept))
@@ -182,7 +185,8 @@ class _Body(torch.autograd.Function):
     def backward(context: Any, of_out: Tensor) -> tuple[Tensor | None, ...]:
         inputs, coarse, scratch, shapes = vars(context).pop("rest")
         width = of_out.shape[1]
-        of_state, gradients = aligned((len(inputs), _TILE, width), np.float32), []
+        of_state = aligned((len(inputs), _TILE, width), np.float32)
+        gradients: list[Float32s] = []
         of_state.reshape(-1, width)[: len(of_out)] = of_out.numpy()
         for into, down, kept in reversed(vars(context).pop("blocks")):
             of_into, of_down = aligned(into.shape, np.float32), aligned(down.T.shape, np.float32)

@@ -72,7 +72,8 @@ def test_each_output_moves_its_own_state_of_the_cube(stakes):
 
 
 def test_a_function_may_offer_a_pruning_net_and_a_learned_cube():
-    net, situation = with_cube_outputs(0.1, 0.3, -0.2), Situation(Position.start())
+    net = with_cube_outputs(0.1, 0.3, -0.2).coarse  # like a function, it has only one precision
+    situation = Situation(Position.start())
 
     def wrapped(boards):
         return net(boards)

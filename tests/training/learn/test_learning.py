@@ -237,7 +237,7 @@ def test_an_exact_label_is_the_mean_over_the_dice():
     net, boards = load_net(), odd_starts(np.random.default_rng(1), 2)
     for board, label in zip(boards, Search(net).outcomes(boards, 1), strict=True):
         dice = [(a, b) for a in range(1, 7) for b in range(1, 7)]
-        best = [-equity(net(rules.legal_plays(board[None], [roll])[0])).min() for roll in dice]
+        best = [-equity(net.coarse(rules.legal_plays(board[None], [roll])[0])).min() for roll in dice]
         assert equity(label) == pytest.approx(np.mean(best), abs=1e-5)
 
 
