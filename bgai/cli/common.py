@@ -30,13 +30,13 @@ MetOption = Annotated[
         help="The match equity table: bgai (the default), kazaross-xg2, or a GNU Backgammon XML file.",
     ),
 ]
+_TABLES_HELP = "Use the bearoff tables, or the net alone."
 TablesOption = Annotated[
     bool | None,
-    typer.Option(
-        "--tables/--no-tables",
-        help="Use the bearoff tables, or the net alone. Default: the tables, except when measuring a net.",
-        show_default=False,
-    ),
+    typer.Option("--tables/--no-tables", help=f"{_TABLES_HELP} Default: the tables.", show_default=False),
+]
+MeasuringTablesOption = Annotated[
+    bool, typer.Option("--tables/--no-tables", help=f"{_TABLES_HELP} Default: the net alone.", show_default=False)
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
 PliesOption = Annotated[

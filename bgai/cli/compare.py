@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from bgai.cli.columns import columns
-from bgai.cli.common import JsonOption, TablesOption, expanded, print_json
+from bgai.cli.common import JsonOption, MeasuringTablesOption, expanded, print_json
 from bgai.cli.destinations import Destinations, ForceOption, Purpose
 from bgai.cli.train.options import ModelsOption
 from bgai.errors import InputError
@@ -56,7 +56,7 @@ def compare(
         int | None, typer.Option(min=2, metavar="N", help="Measure each net again, in N games against the shipped net.")
     ] = None,
     models: ModelsOption = None,
-    tables: TablesOption = False,
+    tables: MeasuringTablesOption = False,
     force: ForceOption = False,
     as_json: JsonOption = False,
 ) -> None:

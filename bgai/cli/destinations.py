@@ -22,7 +22,7 @@ from bgai.errors import InputError
 from bgai.files import file_status, shipped_folder, write_atomically
 from bgai.text import plain_text
 
-ForceOption = Annotated[bool, typer.Option("--force", help="Replace a file that is in the way, but never an input.")]
+ForceOption = Annotated[bool, typer.Option("--force", help="Overwrite an output file that already exists.")]
 
 _Identity = tuple[int, int] | str
 _STREAMS = {0: "standard input", 1: "standard output", 2: "standard error"}

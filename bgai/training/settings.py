@@ -38,7 +38,7 @@ class Settings:
     minutes: float = _setting(0.0, "Stop after this many minutes of training (0: no limit).")
     seed: int = _setting(0, "Seed of the first weights and of all dice.", high=2**63 - 1)
     workers: int = _setting(
-        0, "Processes that play and learn together (0: one a core, as far as that pays).", high=1024
+        0, "Processes that play and learn together (0: one for each core, or fewer for a small run).", high=1024
     )
     device: str = _setting("cpu", "Where the net learns: cpu, cuda, cuda:N, or mps for Apple's GPUs.")
     precision: Literal["auto", "float32", "bfloat16", "int16", "int8"] = _setting(
@@ -56,22 +56,22 @@ class Settings:
         "residual", "Gated residual blocks, one sigmoid layer, or the module that --model names."
     )
     encoding: Literal["features-1", "raw-1"] = _setting(
-        "features-1", "TD-Gammon's 198 inputs, alone or with 146 rule-derived."
+        "features-1", "The inputs: raw-1 is the checkers alone, and features-1 adds facts derived from the rules."
     )
     width: int = _setting(128, "Units in the first layer.", 1, 2048)
     hidden: int = _setting(96, "Gated units in each block.", 1, 2048)
     blocks: int = _setting(3, "Residual blocks; a sigmoid net has none.", high=32)
-    first_blocks: int = _setting(0, "Blocks until the net grows, during exact targets (0: it has all).", high=32)
+    first_blocks: int = _setting(0, "Start with this many blocks, and add the rest later (0: start with all).", high=32)
     pruner: bool = _setting(True, "Train a pruning net, and let it shortlist the plays.")
 
     games_at_once: int = _setting(512, "Games that advance together, over all workers.", 1, 65536)
     plies_per_round: int = _setting(16, "Plies played between spells of learning.", 1, 128)
     exploration: float = _setting(0.03, "Scale of the Gumbel noise on equities when a play is picked.", high=10)
     odd_starts: float = _setting(0.04, "Share of games begun from back games, primes, crashes and stacks.", high=1)
-    hard_starts: float = _setting(0.0, "Share begun, with exact targets, where net and labels differ most.", high=1)
-    given_starts: float = _setting(0.5, "Share begun from the positions of --starts, if given.", high=1)
-    play_count: int = _setting(3, "Plays that the pruning net passes on in self-play.", 1, 64)
-    play_margin: float = _setting(0.08, "How far behind its best those plays may be.", high=10)
+    hard_starts: float = _setting(0.0, "Share of games begun from the labels that the net fits worst.", high=1)
+    given_starts: float = _setting(0.5, "Share of games begun from the positions of --starts, if given.", high=1)
+    play_count: int = _setting(3, "Plays that the small pruning net shortlists for the main net in self-play.", 1, 64)
+    play_margin: float = _setting(0.08, "The most equity by which those plays may trail the best one.", high=10)
     pruning_limit: float = _setting(0.02, "Equity lost a decision above which self-play stops pruning.", high=10)
 
     optimiser: Literal["soap", "adam", "sgd", "custom"] = _setting(
@@ -97,17 +97,23 @@ class Settings:
     exact_batch: int = _setting(2048, "Labels in a step, over all workers.", 2, 2**18)
     exact_lambda: float = _setting(0.4, "λ of the exact targets.", high=1)
     table_targets: bool = _setting(True, "Exact targets take the values of bearoffs from the tables.")
-    label_count: int = _setting(2, "Plays that the pruning net passes on for each roll of a label.", 1, 64)
-    label_margin: float = _setting(0.04, "How far behind its best those plays may be.", high=10)
-    mend_labels: bool = _setting(False, "Add to each label what that shortlist loses on the roll that was thrown.")
+    label_count: int = _setting(
+        2, "Plays shortlisted for each roll of a label, which is a board's exact target.", 1, 64
+    )
+    label_margin: float = _setting(0.04, "The most equity by which those plays may trail the best one.", high=10)
+    mend_labels: bool = _setting(False, "Correct the labels for good plays that the shortlist misses.")
     replay_size: int = _setting(100_000, "Labels kept, over all workers.", 1000, 10**7)
     replay_uses: float = _setting(4.0, "Times that each label is learned, on average.", 0.1, 1000)
     equity_weight: float = _setting(2.0, "Weight of the squared error in equity, beside the cross-entropy.")
     cube_weight: float = _setting(
         0.0, "Weight of the cubeful equities, learned with exact targets (0: no such outputs)."
     )
-    rival_weight: float = _setting(0.0, "Weight of the error in the gap between a play and its rival (0: no rivals).")
-    rival_share: float = _setting(1.0, "Share of the last stage, at its end, that has rivals (1: all stages).", 0.01, 1)
+    rival_weight: float = _setting(
+        0.0, "Weight of the error in the gap between a play and the next best, its rival (0: off)."
+    )
+    rival_share: float = _setting(
+        1.0, "Use rivals only in this final share of the last stage (1: in all stages).", 0.01, 1
+    )
     rival_margin: float = _setting(0.08, "How close in equity the next best play must be, to be a rival.", high=10)
 
     arguments: dict[str, Any] = field(default_factory=dict)  # of the user's module

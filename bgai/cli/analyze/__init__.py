@@ -69,7 +69,8 @@ def analyze(
         typer.Option(
             min=0,
             metavar="N",
-            help="Draw only the N worst mistakes. Default: all, but none with several files, --html or --player.",
+            help="Draw only the N worst mistakes. "
+            "By default all are drawn for a single file, unless you give --html or --player.",
         ),
     ] = None,
     workers: Annotated[

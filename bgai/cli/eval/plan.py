@@ -8,7 +8,15 @@ from typing import Annotated, Any
 
 import typer
 
-from bgai.cli.common import JsonOption, LevelOption, MetOption, PliesOption, TablesOption, chosen_effort, expanded
+from bgai.cli.common import (
+    JsonOption,
+    LevelOption,
+    MeasuringTablesOption,
+    MetOption,
+    PliesOption,
+    chosen_effort,
+    expanded,
+)
 from bgai.cli.destinations import ForceOption
 from bgai.cli.train.options import ModelsOption
 from bgai.engine.effort import MAX_JUDGE_PLIES, MAX_PLIES
@@ -24,7 +32,7 @@ MAX_SAVED = 1000  # kept games wait in memory
 class Plan:
     """Measure how strong a net is.
 
-    It plays games against an opponent, or is tested on scored decisions.
+    It plays games against an opponent, or is tested on positions whose best plays are known.
     By default it has no lookahead and no bearoff tables.
     """
 
@@ -80,7 +88,7 @@ class Plan:
         int, typer.Option(min=0, max=25, metavar="N", help="Play matches to this many points. 0 means money games.")
     ] = 0
     models: ModelsOption = None
-    tables: TablesOption = False
+    tables: MeasuringTablesOption = False
     met: MetOption = None
     reroll_opening: Annotated[
         bool, typer.Option("--reroll-opening", help="The first player rolls again, and so may open with a double.")
@@ -102,7 +110,7 @@ class Plan:
             min=0,
             max=MAX_JUDGE_PLIES,
             metavar="P",
-            help="The judge's lookahead. It narrows the interval, which pays with slow players.",
+            help="The judge's lookahead. More narrows the interval, and is worth it when the games are slow anyway.",
         ),
     ] = 0
     until_clear: Annotated[

@@ -25,7 +25,7 @@ from bgai.text import plain_text
 app = typer.Typer()
 
 _ID_HELP = (
-    "The position: an ID such as 4HPwATDgc/ABMA or an XGID, text that holds one, or an .xgp or .sgf file. "
+    "The position: an ID such as 4HPwATDgc/ABMA or an XGID, text containing an ID, or an .xgp or .sgf file. "
     "Use - to read one ID a line from standard input."
 )
 _SCORE_HELP = "The score as points won (2-4) or points to go (3a-4a). The player on roll comes first."
@@ -58,7 +58,7 @@ def hint(
         bool, typer.Option("--by-score", help="Also show the decision at other match scores, and for money.")
     ] = False,
     rolls: Annotated[
-        bool, typer.Option("--rolls", help="Also show each roll's equity, and which rolls lose the market.")
+        bool, typer.Option("--rolls", help="Also show each roll's equity, and after which a double would be passed.")
     ] = False,
     plies: PliesOption = None,
     level: LevelOption = None,

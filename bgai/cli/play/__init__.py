@@ -28,7 +28,7 @@ def play(
     start: Annotated[
         str | None,
         typer.Argument(
-            metavar="ID", help="Start from this position: an ID, text that holds one, or an .xgp or .sgf file."
+            metavar="ID", help="Start from this position: an ID, text containing an ID, or an .xgp or .sgf file."
         ),
     ] = None,
     length: Annotated[

@@ -29,7 +29,7 @@ The play just made is marked: (brackets) where checkers landed, dots where they 
 def standing(match: Match, human: int) -> str:
     mine, theirs = match.score[human], match.score[1 - human]
     stakes = f"Match to {match.rules.length}" if match.rules.length else "Money play"
-    leader = "you lead" if mine > theirs else "bgai leads" if theirs > mine else "level at"
+    leader = "you lead" if mine > theirs else "bgai leads" if theirs > mine else "tied at"
     return f"{stakes}: {leader} {max(mine, theirs)}-{min(mine, theirs)}."
 
 

@@ -19,7 +19,7 @@ _ROLLOUT = Purpose(rb'\{"format": "bgai-rollout"')
 def rollout(
     position_id: Annotated[
         str | None,
-        typer.Argument(metavar="ID", help="The position: an ID, text that holds one, or an .xgp or .sgf file."),
+        typer.Argument(metavar="ID", help="The position: an ID, text containing an ID, or an .xgp or .sgf file."),
     ] = None,
     dice: Annotated[
         str | None, typer.Option(metavar="31", help="The roll to play. Default: the roll in the ID, if it has one.")
@@ -62,7 +62,7 @@ def rollout(
     met: MetOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Play many games from a position. They judge its value, its cube decision or its best plays."""
+    """Judge a position by playing many games from it. This gives its value, its cube decision or its best play."""
     from bgai.cli.rollout import run
     from bgai.engine.rollout import Settings
 

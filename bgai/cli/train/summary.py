@@ -12,7 +12,7 @@ RANDOM_PR = 125
 def print_summary(summary: dict[str, Any]) -> None:
     print(
         f"{'Trained' if summary['finished'] else 'Stopped and saved after'} {summary['games']:,} games "
-        f"in {summary['minutes']:.1f} minutes: {summary['games_per_second']:,.0f} a second "
+        f"in {summary['minutes']:.1f} minutes: {summary['games_per_second']:,.0f} games a second "
         f"on {summary['workers']} worker{'s' * (summary['workers'] > 1)}, in {summary['precision']}."
     )
     for warning in summary["warnings"]:

@@ -67,7 +67,7 @@ def _position_routes(router: APIRouter, nets: Nets, searches: Gate) -> None:
     @router.get("/opponents")
     def list_opponents() -> Response:
         levels = [{"id": key, "name": level.name, "description": level.description} for key, level in LEVELS.items()]
-        return JSONResponse({"levels": levels, "checkpoints": nets.listed()})
+        return JSONResponse({"levels": levels, "default_net": nets.default_name, "checkpoints": nets.listed()})
 
     @router.post("/position")
     def read_position(place: Place) -> Response:

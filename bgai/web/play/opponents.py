@@ -55,6 +55,7 @@ class Nets:
         self, default: Path | None, run_folders: Sequence[Path], met: str | None = None, tables: bool | None = None
     ) -> None:
         self.default = Bot.load(default, met, tables)
+        self.default_name = f"{default} (from --net)" if default else "The shipped net"
         self._run_folders = run_folders
         self._lock = threading.Lock()
         self._load = lru_cache(maxsize=8)(lambda path, _changed: Bot.load(path, met, tables))

@@ -24,7 +24,7 @@ from bgai.rules import ROLLS
 from bgai.web.http.requests import Setup
 from bgai.web.http.views import position_view, turn_view
 from bgai.web.play import dice
-from bgai.web.play.opponents import LEVELS
+from bgai.web.play.opponents import LEVELS, Nets
 
 
 def random_situations(count):
@@ -139,6 +139,11 @@ def test_weaker_levels_give_up_more(nets):
         for level in ("beginner", "advanced", "master")
     ]
     assert totals[0] > totals[1] > totals[2]
+
+
+def test_the_menu_says_which_net_plays_by_default(site):
+    assert site.get("opponents")["default_net"] == "The shipped net"
+    assert Nets(shipped_path(), []).default_name == f"{shipped_path()} (from --net)"
 
 
 def test_a_run_that_is_still_training_can_be_played(site, nets, runs_folder):

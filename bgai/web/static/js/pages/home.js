@@ -19,7 +19,7 @@ function sidePicker(position) {
 }
 
 /** `position` is one to start from, which brings its own score and rules. */
-function newMatchForm({ levels, checkpoints }, position, signal) {
+function newMatchForm({ levels, default_net, checkpoints }, position, signal) {
   const last = settings.newMatch;
   const about = html("p", { class: "muted small about" });
   const rule = (label, name) => checkbox(label, { name, checked: last[name] });
@@ -33,7 +33,7 @@ function newMatchForm({ levels, checkpoints }, position, signal) {
       last.level,
     ),
     about,
-    netPicker(checkpoints, last.checkpoint, signal),
+    netPicker(default_net, checkpoints, last.checkpoint, signal),
     html(
       "div",
       { class: "pair" },

@@ -18,7 +18,7 @@ function strengthText({ games, strength }) {
 }
 
 /** The checkpoints of the server's runs. The list follows training, and is hidden while it is empty. */
-export function netPicker(checkpoints, chosen, signal) {
+export function netPicker(defaultName, checkpoints, chosen, signal) {
   const about = html("p", { class: "muted small strength" });
   const picker = html("select", { name: "checkpoint", onchange: describe });
   const element = html("div", { class: "part" }, field("Net", picker), about);
@@ -38,7 +38,7 @@ export function netPicker(checkpoints, chosen, signal) {
     const group = (run) =>
       html("optgroup", { label: shortened(run, 40) }, checkpoints.filter((each) => each.run === run).map(option));
     const runs = new Set(checkpoints.map(({ run }) => run));
-    show(picker, html("option", { value: "" }, "The default net"), [...runs].map(group));
+    show(picker, html("option", { value: "" }, shortened(defaultName, 40)), [...runs].map(group));
     element.hidden = !checkpoints.length;
     describe();
   }
