@@ -49,7 +49,7 @@ def compare(
         str | None,
         typer.Option(
             metavar="pr|points",
-            help="Compare by PR, or by points a game against the shipped net. Default: PR, unless a PR is below 1.",
+            help="Compare by PR, or by points a game against the shipped net. Default: pr, or points below PR 1.",
         ),
     ] = None,
     games: Annotated[

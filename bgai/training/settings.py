@@ -49,7 +49,7 @@ class Settings:
     )
     checkpoint_seconds: float = _setting(60.0, "The longest time between saves.", low=0.01)
     dated_checkpoints: int = _setting(10, "Checkpoints kept along the way, evenly spaced.", 1, 1000)
-    eval_share: float = _setting(0.08, "Share of the time that measuring strength aims at (0: none).", high=0.09)
+    eval_share: float = _setting(0.08, "Share of the time to spend on measuring strength (0: none).", high=0.09)
     eval_games: int = _setting(0, "Games against each baseline at each measurement (0: rising to 1,000).", high=10**6)
 
     kind: Literal["residual", "sigmoid", "custom"] = _setting(
@@ -68,11 +68,13 @@ class Settings:
     plies_per_round: int = _setting(16, "Plies played between spells of learning.", 1, 128)
     exploration: float = _setting(0.03, "Scale of the Gumbel noise on equities when a play is picked.", high=10)
     odd_starts: float = _setting(0.04, "Share of games begun from back games, primes, crashes and stacks.", high=1)
-    hard_starts: float = _setting(0.0, "Share of games begun from the labels that the net fits worst.", high=1)
+    hard_starts: float = _setting(0.0, "Share of games begun from the boards that the net has learned worst.", high=1)
     given_starts: float = _setting(0.5, "Share of games begun from the positions of --starts, if given.", high=1)
     play_count: int = _setting(3, "Plays that the small pruning net shortlists for the main net in self-play.", 1, 64)
     play_margin: float = _setting(0.08, "The most equity by which those plays may trail the best one.", high=10)
-    pruning_limit: float = _setting(0.02, "Equity lost a decision above which self-play stops pruning.", high=10)
+    pruning_limit: float = _setting(
+        0.02, "Self-play stops pruning if that loses more than this equity per decision.", high=10
+    )
 
     optimiser: Literal["soap", "adam", "sgd", "custom"] = _setting(
         "soap", "soap, adam or sgd (plain gradient descent); custom is one given from Python."

@@ -48,7 +48,7 @@ def analyze(
     plies: PliesOption = None,
     level: LevelOption = None,
     rollout: Annotated[
-        bool, typer.Option("--rollout", help="Judge each mistake again by a truncated rollout (the level deepest).")
+        bool, typer.Option("--rollout", help="Judge each mistake again by a short rollout, as --level deepest does.")
     ] = False,
     rollout_games: Annotated[
         int | None,

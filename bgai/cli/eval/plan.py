@@ -60,7 +60,7 @@ class Plan:
             max=10_000_000,
             metavar="N",
             help="How many to play, rounded up to an even number. Default: 1,000 games, or 100 matches with --length. "
-            "With --until-clear it is a limit, and the default is 100 times as high.",
+            "With --until-clear, the most to play: by default 100,000 games or 10,000 matches.",
         ),
     ] = None
     plies: PliesOption = None
@@ -91,7 +91,7 @@ class Plan:
     tables: MeasuringTablesOption = False
     met: MetOption = None
     reroll_opening: Annotated[
-        bool, typer.Option("--reroll-opening", help="The first player rolls again, and so may open with a double.")
+        bool, typer.Option("--reroll-opening", help="The first player rolls again, and so may open with doubles.")
     ] = False
     luck: Annotated[
         bool | None,
@@ -110,7 +110,7 @@ class Plan:
             min=0,
             max=MAX_JUDGE_PLIES,
             metavar="P",
-            help="The judge's lookahead. More narrows the interval, and is worth it when the games are slow anyway.",
+            help="The judge's lookahead. Higher values give a narrower interval, but take longer.",
         ),
     ] = 0
     until_clear: Annotated[
@@ -121,7 +121,7 @@ class Plan:
         typer.Option(
             metavar="FILE",
             help="Measure PR (performance rating) on a file of scored decisions. The word `shipped` uses decisions "
-            "scored by the shipped net. Games are then played only with --vs.",
+            "scored by the shipped net. No games are played unless you also give --vs.",
         ),
     ] = None
     every: Annotated[

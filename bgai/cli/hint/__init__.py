@@ -58,7 +58,10 @@ def hint(
         bool, typer.Option("--by-score", help="Also show the decision at other match scores, and for money.")
     ] = False,
     rolls: Annotated[
-        bool, typer.Option("--rolls", help="Also show each roll's equity, and after which a double would be passed.")
+        bool,
+        typer.Option(
+            "--rolls", help="Also show each roll's equity, and mark those after which a double would be passed."
+        ),
     ] = False,
     plies: PliesOption = None,
     level: LevelOption = None,

@@ -17,7 +17,7 @@ Type a play as from/to in the board's numbers:
   moves  (m)       every legal play; after either list, type a play's number
   undo   (u)       take back your last decision; the dice stay the same
   double (d)       before you roll; answer one with take (t), pass (p) or beaver
-  resign           offer a single game; or resign gammon, resign backgammon
+  resign           give up a single game; or resign gammon, resign backgammon
   board  (b)       show the board again
   id               the position's GNUbg ID and XGID
   save [FILE]      write the match so far as a .mat file

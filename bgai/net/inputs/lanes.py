@@ -106,7 +106,7 @@ def _explain_wait() -> None:
     """Every net needs its inputs first, so tracing them is the time to say why the user waits."""
     if multiprocessing.parent_process() is None:
         logging.getLogger(__name__).warning(
-            "bgai: compiling its code for this processor. That takes some seconds, once after an install."
+            "bgai: compiling its code for this processor. This happens once, and can take a minute."
         )
 
 

@@ -20,7 +20,7 @@ from bgai.training.watch.strength import BASELINES
 _PRUNING_MEMORY = 0.1
 _ROUND_SHARE, _OVERRUN = 0.03, 0.005  # of a budget in minutes: the longest round, and how late the last may end
 _LEAST_BOARDS, _ROUND_GROWTH = 8, 4
-_CUT_SHORT = "The budget was too short for exact targets, so all of it went to TD(λ)."
+_CUT_SHORT = "This run was too short for exact targets, its second stage, so it used only TD(λ)."
 
 
 class Tracker:

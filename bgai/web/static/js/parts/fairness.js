@@ -71,7 +71,7 @@ export class DiceWitness {
     const line = (label, value) => html("p", { class: "small" }, `${label} `, html("code", {}, value));
     const hash = line("SHA-256 of the seed", this.notes.hash);
     if (!dice.seed) {
-      return [hash, html("p", { class: "muted small" }, "The seed determines every roll. It is shown when the match ends.")];
+      return [hash, html("p", { class: "muted small" }, "The seed determines every roll. It is revealed after the match.")];
     }
     const words = html("p", { class: "small" });
     verdict(this.notes, dice).then((text) => {
