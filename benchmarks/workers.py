@@ -31,7 +31,7 @@ def train(options, decisions):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--games", default="100000")
+    parser.add_argument("--games", default="48000")
     parser.add_argument("--workers", nargs="+", default=["0"], help="0, the default, is as many as bgai would choose")
     parser.add_argument("--devices", nargs="+", default=["cpu"])
     parser.add_argument("--config", default="quick")
