@@ -48,7 +48,7 @@ def test_points_made_and_given_up():
 
 def test_a_prime_counts_only_in_front_of_the_opponent():
     me = {13: 3, 8: 3, 6: 2, 5: 2, 4: 2}
-    sentence = "The best play has 5 points in a row to block with, against 3."
+    sentence = "The best play has 5 points in a row to block with; your play has 3."
     assert sentence in reasons(me, {24: 2}, (6, 1), "13/7 8/7", "13/6")
     assert sentence not in reasons(me, {14: 2}, (6, 1), "13/7 8/7", "13/6")
 
@@ -61,8 +61,8 @@ def test_running_into_a_lost_race():
 
 def test_bearing_off_and_the_chances():
     assert reasons({6: 2, 2: 2, 1: 2}, {6: 4}, (2, 1), "2/off 1/off", "6/3", Chances(0.6, 0.1, 0, 0.08, 0)) == [
-        "The best play bears off 2 checkers, against 0.",
-        "The best play wins 60.0% against 50.0% and loses a gammon 8.0% against 10.0%.",
+        "The best play bears off 2 checkers; your play bears off none.",
+        "Compared with your play, the best play wins 60.0% against 50.0% and loses a gammon 8.0% against 10.0%.",
     ]
 
 

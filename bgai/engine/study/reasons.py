@@ -86,7 +86,7 @@ def _points(better: Candidate, worse: Candidate) -> Iterator[str]:
         if deeds:
             yield f"{one.name} {', and '.join(deeds)}."
     if better.prime >= 4 and better.prime > worse.prime:
-        yield f"{better.name} has {better.prime} points in a row to block with, against {worse.prime}."
+        yield f"{better.name} has {better.prime} points in a row to block with; {worse.name} has {worse.prime}."
 
 
 def _shots_for(shooter: Position) -> int:
@@ -110,14 +110,14 @@ def _shots(better: Candidate, worse: Candidate) -> Iterator[str]:
         yield f"{worse.name} leaves {counted(more, 'shot')} in 36{where}; {better.name} leaves {fewer or 'none'}."
     elif fewer > more:
         risk = f"it leaves {counted(fewer, 'shot')} in 36{where}"
-        yield f"{better.name} is worth its risk: {risk}, against {more or 'none'}."
+        yield f"{better.name} is worth its risk: {risk}, where {worse.name} leaves {more or 'none'}."
 
 
 def _back_checkers(better: Candidate, worse: Candidate) -> Iterator[str]:
     stay, other = (candidate.checkers_from(_THEIR_HOME) for candidate in (better, worse))
     if stay != other:
         left = counted(stay, "checker") if stay else "no checker"
-        yield f"{better.name} has {left} back in the opponent's home, against {other or 'none'}."
+        yield f"{better.name} has {left} back in the opponent's home; {worse.name} has {other or 'none'}."
 
 
 def _race(better: Candidate, worse: Candidate) -> Iterator[str]:
@@ -140,14 +140,16 @@ def _bearing_off(better: Candidate, worse: Candidate) -> Iterator[str]:
     gaps = [sum(each.points[point] <= 0 for point in (4, 5, 6) if each.checkers_from(point + 1)) for each in both]
     buried = [sum(max(count, 0) for count in each.points[1:4]) for each in both]
     if off[0] != off[1]:
-        yield f"{better.name} bears off {counted(off[0], 'checker')}, against {off[1]}."
+        yield f"{better.name} bears off {counted(off[0], 'checker')}; {worse.name} bears off {off[1] or 'none'}."
     if outside[0] != outside[1]:
-        yield f"{better.name} leaves {counted(outside[0], 'checker')} outside the home board, against {outside[1]}."
+        left = counted(outside[0], "checker") if outside[0] else "no checker"
+        yield f"{better.name} leaves {left} outside the home board; {worse.name} leaves {outside[1] or 'none'}."
     if gaps[0] < gaps[1]:
-        yield f"{worse.name} leaves {counted(gaps[1], 'gap')} on the high points, against {gaps[0]}."
+        holes = counted(gaps[1], "gap")
+        yield f"{worse.name} leaves {holes} on the high points; {better.name} leaves {gaps[0] or 'none'}."
     if buried[0] < buried[1] and off[0] == off[1]:
         deep = counted(buried[1], "checker")
-        yield f"{worse.name} wastes pips, with {deep} on the three lowest points against {buried[0]}."
+        yield f"{worse.name} wastes pips, with {deep} on the three lowest points; {better.name} has {buried[0]}."
 
 
 def _chances(better: Candidate, worse: Candidate) -> Iterator[str]:
@@ -157,7 +159,7 @@ def _chances(better: Candidate, worse: Candidate) -> Iterator[str]:
     least = max(min(_NOTICEABLE, max(gaps.values())), _VISIBLE)
     named = ["{} {:.1%} against {:.1%}".format(what, *pairs[what]) for what in pairs if gaps[what] >= least]
     if named:
-        yield f"{better.name} {_listed(named)}."
+        yield f"compared with {worse.name}, {better.name} {_listed(named)}."
 
 
 def cube_reasons(bot: Bot, situation: Situation, cube: Mapping[str, Any], chances: Chances) -> list[str]:
