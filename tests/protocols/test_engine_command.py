@@ -9,12 +9,13 @@ import threading
 from contextlib import contextmanager
 
 import pytest
+from arena_helpers import needs_gnubg
 
 from bgai import Bot, Effort, Position, Situation
 from bgai.arena import NetAgent
 from bgai.arena.games import turns_of_play
 from bgai.arena.opponents.gnubg_board import board_line, read_board_line
-from bgai.arena.opponents.gnubg_process import find_gnubg, run_commands
+from bgai.arena.opponents.gnubg_process import run_commands
 from bgai.cli import main
 from bgai.protocols.external import answer
 from bgai.protocols.ubgi import UbgiEngine
@@ -149,7 +150,7 @@ def test_a_play_is_cubeless_unless_the_id_or_a_key_gives_a_cube(bot):
     assert play(whole) == play("set game.cube true", bare) == play(f"position xgid {now.xgid}") == cubeful
 
 
-@pytest.mark.skipif(not find_gnubg(), reason="needs gnubg")
+@needs_gnubg
 def test_gnubg_and_the_engine_agree_on_the_jacoby_rule_by_default(bot, port):
     position = Position.from_id(GAMMONISH)
     assert [bot.cube_decision(Situation(position, jacoby=rule), 0).double for rule in (False, True)] == [False, True]
@@ -158,7 +159,7 @@ def test_gnubg_and_the_engine_agree_on_the_jacoby_rule_by_default(bot, port):
     assert "played with the Jacoby rule" in said and " doubles" in said
 
 
-@pytest.mark.skipif(not find_gnubg(), reason="needs gnubg")
+@needs_gnubg
 @pytest.mark.parametrize("seat", [0, 1])
 def test_gnubg_plays_a_whole_match_against_it(bot, port, tmp_path, seat):
     """gnubg forfeits a bad move silently, so the record is replayed, and each decision is held against the bot's."""

@@ -2,17 +2,15 @@ from functools import cache
 
 import numpy as np
 import pytest
+from arena_helpers import needs_gnubg
 from engine_examples import DICE, bearoff, key, mean_rolls
 from slow_rules import random_boards, slow_plays
 
 from bgai.arena.opponents.gnubg import Gnubg, cube_equities
-from bgai.arena.opponents.gnubg_process import find_gnubg
 from bgai.engine.bearoff import load_tables, solved_cube, with_bearoffs
 from bgai.engine.bearoff.build import HOMES, find_bearoffs, home_boards
 from bgai.game import Position, Situation
 from bgai.rules import START, checkers_off, results
-
-needs_gnubg = pytest.mark.skipif(not find_gnubg(), reason="GNU Backgammon is not installed")
 
 
 def never(boards):

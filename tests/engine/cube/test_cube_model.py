@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from arena_helpers import needs_gnubg
 from engine_examples import game_boards
 
 from bgai import Position, Situation
 from bgai.arena.opponents.gnubg import run_script
-from bgai.arena.opponents.gnubg_process import find_gnubg
 from bgai.engine.cube import janowski
 from bgai.engine.cube.equity_table import EquityTable
 from bgai.engine.cube.stakes import Ladder, Prices, Stakes
@@ -91,7 +91,7 @@ class GivenTable(EquityTable):
         return self.main[need - 1][opponent_needs - 1]
 
 
-@pytest.mark.skipif(not find_gnubg(), reason="needs gnubg")
+@needs_gnubg
 def test_given_its_probabilities_and_table_the_model_gives_gnubgs_equities():
     boards = game_boards(60)[0]
     rng, situations = np.random.default_rng(1), []

@@ -3,11 +3,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from arena_helpers import needs_gnubg
 from engine_examples import shipped_bot, table_file
 
 from bgai import Bot, Position, Situation
 from bgai.arena.opponents.gnubg import run_script
-from bgai.arena.opponents.gnubg_process import find_gnubg
 from bgai.engine.choice import choose, expand
 from bgai.engine.cube import table_files
 from bgai.engine.cube.equity_table import EquityTable
@@ -87,7 +87,7 @@ def test_the_model_that_extends_a_table_has_the_shipped_nets_view_of_the_opening
     assert grid(EquityTable.from_entries("model", {}), 9) == pytest.approx(grid(from_net, 9), abs=0.004)
 
 
-@pytest.mark.skipif(not find_gnubg(), reason="needs gnubg")
+@needs_gnubg
 @pytest.mark.parametrize("name", table_files.TABLE_NAMES)
 def test_gnubg_reads_the_shipped_tables_as_we_do(name):
     path = Path(table_files.__file__).parent / "tables" / f"{name}.xml"

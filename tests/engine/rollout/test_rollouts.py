@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from arena_helpers import needs_gnubg
 
-from bgai.arena.opponents.gnubg_process import find_gnubg, run_commands
+from bgai.arena.opponents.gnubg_process import run_commands
 from bgai.cli import main
 from bgai.engine.bearoff import solved_cube
 from bgai.engine.bot import Bot
@@ -58,7 +59,7 @@ def test_cubeful_games_reach_the_exact_equities(bot, to_the_last_checker, owner,
         assert_near(line.plain, expected)
 
 
-@pytest.mark.skipif(not find_gnubg(), reason="GNU Backgammon is not installed")
+@needs_gnubg
 @pytest.mark.parametrize(
     "fields", [{}, {"length": 7, "score": (2, 1), "cube": 2, "cube_owner": 1}], ids=["money", "match"]
 )

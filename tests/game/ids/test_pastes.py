@@ -4,9 +4,10 @@ from urllib.parse import quote
 from xml.etree import ElementTree
 
 import pytest
+from arena_helpers import needs_gnubg
 from game_examples import read_cases
 
-from bgai.arena.opponents.gnubg_process import find_gnubg, run_commands
+from bgai.arena.opponents.gnubg_process import run_commands
 from bgai.errors import InputError, PositionError
 from bgai.game import IdError, Position, Situation, id_note, read_positions
 
@@ -130,7 +131,7 @@ def test_a_damaged_snowie_position_is_refused(text):
         Situation.from_id(text)
 
 
-@pytest.mark.skipif(not find_gnubg(), reason="needs gnubg")
+@needs_gnubg
 def test_snowie_positions_as_gnubg_writes_them(tmp_path):
     barred = Position.from_id("aa---BD-B---eE---c-e----AA:0:0:1:00:0:0:0:0")
     given = [Situation(barred, (5, 2), on_roll, 2, owner, (1, 3), 7) for on_roll in (0, 1) for owner in (0, 1)]

@@ -1,16 +1,16 @@
 import re
 
 import pytest
+from arena_helpers import needs_gnubg
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from record_examples import CLUB_TEXT, FIXTURES, RULES, continued, moves, position, random_match, read, results
 
-from bgai.arena.opponents.gnubg_process import find_gnubg, run_commands
+from bgai.arena.opponents.gnubg_process import run_commands
 from bgai.game import Match, Rules
 from bgai.records import read_match, write_mat
 from bgai.records.review.judging import choice_made
 
-needs_gnubg = pytest.mark.skipif(not find_gnubg(), reason="GNU Backgammon is not installed")
 STARTS = [
     "XGID=aa---BD-B---eE---c-e----AA:1:1:-1:52:1:3:0:7:10",
     "XGID=aa---BD-B---eE---c-e----AA:2:-1:-1:00:1:3:0:11:10",
