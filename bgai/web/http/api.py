@@ -67,7 +67,8 @@ def _position_routes(router: APIRouter, nets: Nets, searches: Gate) -> None:
     @router.get("/opponents")
     def list_opponents() -> Response:
         levels = [{"id": key, "name": level.name, "description": level.description} for key, level in LEVELS.items()]
-        return JSONResponse({"levels": levels, "default_net": nets.default_name, "checkpoints": nets.listed()})
+        defaults = {"default_level": nets.default_level, "default_net": nets.default_name}
+        return JSONResponse({"levels": levels, **defaults, "checkpoints": nets.listed()})
 
     @router.post("/position")
     def read_position(place: Place) -> Response:

@@ -56,6 +56,8 @@ class Nets:
     ) -> None:
         self.default = Bot.load(default, met, tables)
         self.default_name = f"{default} (from --net)" if default else "The shipped net"
+        # Whoever names a net wants to meet that net, not a level that spoils its plays.
+        self.default_level = "full" if default else "intermediate"
         self._run_folders = run_folders
         self._lock = threading.Lock()
         self._load = lru_cache(maxsize=8)(lambda path, _changed: Bot.load(path, met, tables))

@@ -16,7 +16,20 @@ from web_helpers import (
     xgid,
 )
 
+from bgai.net import shipped_path
 from bgai.records import read_match
+from bgai.web.play.opponents import Nets
+
+
+def test_a_net_that_was_named_is_offered_at_full_strength(new_player, nets, monkeypatch):
+    def level_offered():
+        player = new_player()
+        player.visit("")
+        return player.page.locator("[name=level]:checked").input_value()
+
+    assert level_offered() == "intermediate"
+    monkeypatch.setattr(nets, "default_level", Nets(shipped_path(), []).default_level)
+    assert level_offered() == "full"
 
 
 def test_a_whole_match_by_clicks(player, site):

@@ -12,7 +12,7 @@ const DEFAULTS = {
   /** The names under which the user plays elsewhere, as the server folds them. "" stands for play against the bot. */
   me: [""],
   followOne: false,
-  newMatch: { name: "You", length: 5, cube: true, jacoby: false, beavers: false, level: "intermediate" },
+  newMatch: { name: "You", length: 5, cube: true, jacoby: false, beavers: false },
 };
 
 /** A browser may refuse storage, or hold something unreadable: the page then does without. */

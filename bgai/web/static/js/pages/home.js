@@ -19,7 +19,7 @@ function sidePicker(position) {
 }
 
 /** `position` is one to start from, which brings its own score and rules. */
-function newMatchForm({ levels, default_net, checkpoints }, position, signal) {
+function newMatchForm({ levels, default_level, default_net, checkpoints }, position, signal) {
   const last = settings.newMatch;
   const about = html("p", { class: "muted small about" });
   const rule = (label, name) => checkbox(label, { name, checked: last[name] });
@@ -30,7 +30,7 @@ function newMatchForm({ levels, default_net, checkpoints }, position, signal) {
       "Opponent",
       "level",
       levels.map(({ id, name }) => [id, name]),
-      last.level,
+      last.level ?? default_level,
     ),
     about,
     netPicker(default_net, checkpoints, last.checkpoint, signal),
