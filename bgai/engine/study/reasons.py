@@ -59,6 +59,10 @@ def _listed(words: Sequence[str]) -> str:
     return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} and {words[-1]}"
 
 
+def _checkers(count: int) -> str:
+    return counted(count, "checker") if count else "no checker"
+
+
 def _point_names(points: set[int]) -> str:
     def name(point: int) -> str:
         return _POINT_NAMES.get(point) or f"the {'anchor on the ' if point >= _THEIR_HOME else ''}{point}-point"
@@ -116,8 +120,7 @@ def _shots(better: Candidate, worse: Candidate) -> Iterator[str]:
 def _back_checkers(better: Candidate, worse: Candidate) -> Iterator[str]:
     stay, other = (candidate.checkers_from(_THEIR_HOME) for candidate in (better, worse))
     if stay != other:
-        left = counted(stay, "checker") if stay else "no checker"
-        yield f"{better.name} has {left} back in the opponent's home; {worse.name} has {other or 'none'}."
+        yield f"{better.name} has {_checkers(stay)} back in the opponent's home; {worse.name} has {other or 'none'}."
 
 
 def _race(better: Candidate, worse: Candidate) -> Iterator[str]:
@@ -142,7 +145,7 @@ def _bearing_off(better: Candidate, worse: Candidate) -> Iterator[str]:
     if off[0] != off[1]:
         yield f"{better.name} bears off {counted(off[0], 'checker')}; {worse.name} bears off {off[1] or 'none'}."
     if outside[0] != outside[1]:
-        left = counted(outside[0], "checker") if outside[0] else "no checker"
+        left = _checkers(outside[0])
         yield f"{better.name} leaves {left} outside the home board; {worse.name} leaves {outside[1] or 'none'}."
     if gaps[0] < gaps[1]:
         holes = counted(gaps[1], "gap")

@@ -37,7 +37,9 @@ def test_the_tutor_names_a_beaver_a_backgammon_and_the_play_that_goes_ahead(new_
     player.sit_down(position="XGID=--B-BC---C------BA-AA---c-:0:0:1:51:0:0:0:0:0")
     player.click(19, 14, 5, 4)
     player.push("Confirm")
-    expect(page.locator(".reasons")).to_contain_text("the best play loses a backgammon 0.0% against 16.7%.")
+    expect(page.locator(".reasons")).to_contain_text(
+        "Compared with your play, the best play loses a backgammon 0.0% against 16.7%."
+    )
     player.push("Show the best")
     expect(page.locator(".arrow.mistake")).to_have_count(2)
     expect(player.button("Go ahead with 19/14 5/4")).to_be_visible()
