@@ -15,7 +15,7 @@ from bgai.game import id_note
 from bgai.records import read_match, write_mat
 from bgai.web.drills import Drills
 from bgai.web.http.guards import Gate
-from bgai.web.http.long_work import Streamed, rolling, searching
+from bgai.web.http.long_work import Awaited, Streamed, rolling, searching
 from bgai.web.http.requests import (
     DeepQuestion,
     DrillAnswer,
@@ -110,13 +110,15 @@ def _long_routes(router: APIRouter, nets: Nets, searches: Gate) -> None:
 
     @router.post("/by-score")
     def survey_scores(survey: Survey) -> Response:
-        with searches.entered(), long_work.entered():
-            return JSONResponse(by_score(nets.bot(survey.checkpoint), survey.situation(), survey.plies).to_dict())
+        with searches.entered():
+            bot, situation = nets.bot(survey.checkpoint), survey.situation()
+            return Awaited(lambda: by_score(bot, situation, survey.plies).to_dict(), long_work)
 
     @router.post("/rolls")
     def survey_rolls(survey: Survey) -> Response:
-        with searches.entered(), long_work.entered():
-            return JSONResponse(roll_map(nets.bot(survey.checkpoint), survey.situation(), survey.plies).to_dict())
+        with searches.entered():
+            bot, situation = nets.bot(survey.checkpoint), survey.situation()
+            return Awaited(lambda: roll_map(bot, situation, survey.plies).to_dict(), long_work)
 
 
 def _match_routes(router: APIRouter, store: Store, matches: Matches, referee: Referee, searches: Gate) -> None:

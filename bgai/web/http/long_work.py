@@ -1,13 +1,13 @@
-"""Deep searches and rollouts, whose results are sent as they come and whose work ends when nobody listens."""
+"""Deep searches, rollouts and surveys, whose work ends when nobody listens."""
 
 import asyncio
 import json
 import threading
-from collections.abc import AsyncIterator, Generator, Iterator
-from contextlib import closing
+from collections.abc import AsyncIterator, Callable, Generator, Iterator
+from contextlib import closing, contextmanager
 
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import Response, StreamingResponse
+from fastapi.responses import JSONResponse, Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from bgai.engine.bot import Bot, CubeDecision
@@ -54,6 +54,35 @@ def _made(question: Judged) -> tuple[tutor.Choice | None, list[Play]]:
     return made, [made] if isinstance(made, Play) else []
 
 
+@contextmanager
+def _while_connected(receive: Receive) -> Iterator[None]:
+    gone = threading.Event()
+    listener = asyncio.ensure_future(receive())  # the body has been read, so the next message is a disconnect
+    listener.add_done_callback(lambda _: gone.set())
+    try:
+        with until(gone):
+            yield
+    finally:
+        listener.cancel()
+
+
+class Awaited(Response):
+    """One JSON object, when the work is done."""
+
+    def __init__(self, work: Callable[[], Json], gate: Gate) -> None:
+        super().__init__()
+        self._work, self._gate = work, gate
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with _while_connected(receive):
+            answer = await run_in_threadpool(self._answer)
+            await answer(scope, receive, send)
+
+    def _answer(self) -> Response:
+        with self._gate.entered():
+            return JSONResponse(self._work())
+
+
 class Streamed(Response):
     """One JSON object on each line. The status waits for the first, so that a bad request is refused like any other."""
 
@@ -62,15 +91,9 @@ class Streamed(Response):
         self._lines = _lines(updates, gate)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        gone = threading.Event()
-        listener = asyncio.ensure_future(receive())  # the body has been read, so the next message is a disconnect
-        listener.add_done_callback(lambda _: gone.set())
-        try:
-            with until(gone):
-                first = await run_in_threadpool(next, self._lines, "")
-                await StreamingResponse(self._body(first), media_type="application/x-ndjson").stream_response(send)
-        finally:
-            listener.cancel()
+        with _while_connected(receive):
+            first = await run_in_threadpool(next, self._lines, "")
+            await StreamingResponse(self._body(first), media_type="application/x-ndjson").stream_response(send)
 
     async def _body(self, line: str) -> AsyncIterator[str]:
         try:

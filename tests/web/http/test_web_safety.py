@@ -156,40 +156,68 @@ def test_checkpoints_are_picked_from_the_list_and_never_by_path(site, runs_folde
             assert status == 404 and "not among the checkpoints" in message
 
 
+class Caller:
+    """Hangs up once the work has begun, and holds the work until the server has noticed."""
+
+    def __init__(self, site, monkeypatch):
+        self.link = HTTPConnection(urlsplit(site.address).netloc)
+        self.begun, self.noticed, self.ended = threading.Event(), threading.Event(), threading.Event()
+        monkeypatch.setattr(long_work, "until", self.noting)
+
+    @contextmanager
+    def noting(self, gone):
+        threading.Thread(target=lambda: gone.wait(60) and self.noticed.set()).start()
+        with until(gone):
+            yield
+
+    @contextmanager
+    def held(self):
+        self.begun.set()
+        try:
+            self.noticed.wait(60)
+            yield
+        finally:
+            self.ended.set()
+
+    def ask_and_hang_up(self, path, **wish):
+        body = json.dumps({"position": "4HPwATDgc/ABMA"} | wish)
+        self.link.request("POST", f"/api/{path}", body, {"Content-Type": "application/json"})
+        assert self.begun.wait(60)
+        self.link.close()
+        assert self.ended.wait(120)
+
+
 @pytest.mark.parametrize(
     ("path", "wish", "cores"),
     [("rollout", {"plies": 2}, 1), ("rollout", {"plies": 2}, 3), ("search", {"level": "deepest"}, 1)],
 )
 def test_a_closed_connection_ends_long_work_before_its_first_answer(site, monkeypatch, path, wish, cores):
-    begun, ended, answers = threading.Event(), threading.Event(), []
+    caller, answers = Caller(site, monkeypatch), []
     name = {"rollout": "rolling", "search": "searching"}[path]
 
     def watched(*arguments):
-        begun.set()
-        try:
-            hung_up.wait(60)
+        with caller.held():
             for answer in getattr(long_work, name)(*arguments):
                 answers.append(answer)
                 yield answer
-        finally:
-            ended.set()
 
-    @contextmanager
-    def noting(event):
-        threading.Thread(target=lambda: event.wait(60) and hung_up.set()).start()
-        with until(event):
-            yield
-
-    hung_up = threading.Event()
     monkeypatch.setattr(api, name, watched)
-    monkeypatch.setattr(long_work, "until", noting)
     monkeypatch.setattr(long_work, "available_cores", lambda: cores)
-    link = HTTPConnection(urlsplit(site.address).netloc)
-    body = json.dumps({"position": "4HPwATDgc/ABMA"} | wish)
-    link.request("POST", f"/api/{path}", body, {"Content-Type": "application/json"})
-    assert begun.wait(60)
-    link.close()
-    assert ended.wait(120) and not answers and not multiprocessing.active_children()
+    caller.ask_and_hang_up(path, **wish)
+    assert not answers and not multiprocessing.active_children()
+
+
+@pytest.mark.parametrize(("path", "name"), [("by-score", "by_score"), ("rolls", "roll_map")])
+def test_a_closed_connection_ends_a_survey(site, monkeypatch, path, name):
+    caller, answers, survey = Caller(site, monkeypatch), [], getattr(api, name)
+
+    def watched(*arguments):
+        with caller.held():
+            answers.append(survey(*arguments))
+
+    monkeypatch.setattr(api, name, watched)
+    caller.ask_and_hang_up(path)
+    assert not answers
 
 
 def test_a_server_that_is_stopped_ends_its_rollouts_quietly(tmp_path, nets, monkeypatch, capfd):
