@@ -18,7 +18,7 @@ from safetensors.numpy import load_file
 from systems import WINDOWS, ask_to_stop, descendants_of, kill_all, needs_unix, needs_windows, press_ctrl_c
 
 from bgai.cli import main
-from bgai.net import Net, list_checkpoints, load_net, read_info
+from bgai.net import Net, list_checkpoints, load_net, read_info, shipped_path
 from bgai.text import shell_word
 from bgai.training import train
 from bgai.training.run.divergence import DivergedError, check_result
@@ -245,6 +245,14 @@ def test_a_grown_net_stays_grown_when_its_run_is_lengthened_or_is_a_parent(tmp_p
         load_file(list_checkpoints(second)[0])["blocks.1.up.weight"].tobytes()
         == weights(Path(first))["blocks.1.up.weight"]
     )
+
+
+def test_a_run_starts_from_the_shipped_net_by_name_unless_a_run_has_that_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(["train", "--init", "shipped", "--out", "shipped", *options(4)]) == 0
+    assert Path("shipped/parent.safetensors").read_bytes() == shipped_path().read_bytes()
+    assert main(["train", "--init", "shipped", "--out", "child", *options(4)]) == 0
+    assert Path("child/parent.safetensors").read_bytes() == Path("shipped/latest.safetensors").read_bytes()
 
 
 def test_the_td_gammon_config_trains_the_classic_net_with_the_settings_that_were_listed(tmp_path, capsys):
