@@ -151,6 +151,10 @@ def test_the_list_of_nets_follows_a_run_and_a_match_says_how_to_get_its_net_back
     info = {"games": 500, "parent": {"games": 1000}, "strength": strength}
     run.mkdir()
     (run / "latest.safetensors").write_bytes(checkpoint_bytes(net.architecture, net.weights, info))
+    (run / "checkpoints").mkdir()
+    earlier = checkpoint_bytes(net.architecture, net.weights, {"games": 40})
+    (run / "checkpoints" / "000000000040-games-20260101-120000.safetensors").write_bytes(earlier)
+    player.page.select_option("[name=checkpoint]", label="growing: earlier (40 games)")
     player.page.select_option("[name=checkpoint]", label="growing: latest (1,500 games, PR 9.5)")
     expect(player.page.locator(".strength")).to_contain_text("PR 9.5 (8.5 to 10.5)")
     player.push("Start the match")

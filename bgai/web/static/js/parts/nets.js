@@ -5,6 +5,7 @@ import { field, html, show } from "../dom.js";
 import { count, rating, shortened, signed } from "../format.js";
 
 const WATCH_MILLISECONDS = 4000;
+const DATED_NAME = /^\d+-games-/; // as training names the checkpoints along the way
 
 function strengthText({ games, strength }) {
   const withError = ({ mean, low, high }, write) =>
@@ -30,7 +31,8 @@ export function netPicker(defaultName, checkpoints, chosen, signal) {
 
   function option({ id, run, name, games, strength }) {
     const facts = [count(games, "game"), strength?.pr && `PR ${rating(strength.pr.mean)}`].filter(Boolean);
-    const label = `${shortened(run, 14)}: ${shortened(name, 16)} (${facts.join(", ")})`;
+    const title = DATED_NAME.test(name) ? "earlier" : shortened(name, 16);
+    const label = `${shortened(run, 14)}: ${title} (${facts.join(", ")})`;
     return html("option", { value: id, selected: id === chosen }, label);
   }
 
