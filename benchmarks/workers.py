@@ -31,7 +31,7 @@ def train(options, decisions):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--games", default="48000")
+    parser.add_argument("--games", help="by default those of the config")
     parser.add_argument("--workers", nargs="+", default=["0"], help="0, the default, is as many as bgai would choose")
     parser.add_argument("--devices", nargs="+", default=["cpu"])
     parser.add_argument("--config", default="quick")
@@ -39,10 +39,11 @@ def main():
     parser.add_argument("--decisions", help="a file of scored decisions; by default the shipped net judges")
     arguments = parser.parse_args()
     decisions = read_decisions(arguments.decisions) if arguments.decisions else shipped_decisions()
+    budget = [f"--games={arguments.games}"] if arguments.games else []
     runs = {setup: [] for setup in product(arguments.devices, arguments.workers)}
     for seed in range(arguments.repeats):
         for device, workers in list(runs)[:: -1 if seed % 2 else 1]:
-            options = [f"--config={arguments.config}", f"--games={arguments.games}", f"--seed={seed}"]
+            options = [f"--config={arguments.config}", *budget, f"--seed={seed}"]
             run = train([*options, f"--device={device}", f"--workers={workers}"], decisions)
             runs[device, workers].append(run)
             print(f"seed {seed}, {device}, workers: {run.workers}, {run.speed:.0f} games a second, PR {run.pr:.2f}")
