@@ -21,8 +21,9 @@ def print_summary(summary: dict[str, Any]) -> None:
         print("", *_strength_lines(summary["strength"]), sep="\n")
     print("\nNext:")
     steps = _next_steps(summary)
-    for command, purpose in steps.items():
-        print(f"  {command:{max(map(len, steps))}}  # {purpose}")
+    width = max(map(len, steps.values())) + 1
+    for command, purpose in steps.items():  # the command comes last, since cmd and zsh read no comment after it
+        print(f"  {purpose + ':':{width}}  {command}")
 
 
 def _strength_lines(strength: dict[str, Any]) -> list[str]:
@@ -63,13 +64,13 @@ def _interval(estimate: dict[str, Any], form: str) -> str:
 def _next_steps(summary: dict[str, Any]) -> dict[str, str]:
     run = net = shell_word(summary["run"])
     named = f"{run} --model {shell_word(summary['model'])}" if summary["model"] else run
-    steps = {} if summary["finished"] else {f"bgai train --resume {named}": "continue training"}
+    steps = {} if summary["finished"] else {f"bgai train --resume {named}": "Continue training"}
     if summary["model"]:
         net = shell_word(Path(summary["run"], "net.onnx"))
-        steps[f"bgai export {named} --out {net}"] = "make a file that plays without your code"
+        steps[f"bgai export {named} --out {net}"] = "Make a file that plays without your code"
     return steps | {
-        f"bgai play --net {net}": "play it in the terminal",
-        f"bgai serve --net {net}": "or in the browser",
-        f"bgai eval {named}": "measure it more closely",
-        f"tensorboard --logdir {run}": "see how it learned",
+        f"bgai play --net {net}": "Play it in the terminal",
+        f"bgai serve --net {net}": "Play it in the browser",
+        f"bgai eval {named}": "Measure it more closely",
+        f"tensorboard --logdir {run}": "See how it learned",
     }

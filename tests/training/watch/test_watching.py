@@ -34,7 +34,7 @@ def test_a_run_leaves_curves_checkpoints_and_advice(tmp_path, monkeypatch, capsy
     asked = options(310, eval_share=0.05, eval_games=4, precision="auto", dated_checkpoints=3, exact_share=0)
     assert main(["train", *asked]) == 0
     printed = capsys.readouterr()
-    assert f"bgai play --net {shell_word(Path('runs/quick'))}" in printed.out and "Against greedy: won" in printed.out
+    assert f"bgai play --net {shell_word(Path('runs/quick'))}\n" in printed.out and "Against greedy: won" in printed.out
     assert re.search(r"PR [\d.]+, \d+% v greedy", printed.err)
     logged = curves(Path("runs/quick"))
     assert logged.keys() >= {
