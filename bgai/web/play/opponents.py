@@ -70,9 +70,8 @@ class Nets:
             except (CheckpointError, OSError):
                 continue
             run, name = key.split("/")
-            entries.append(
-                {"id": key, "run": run, "name": name, "games": total_trained(info), "strength": info.get("strength")}
-            )
+            trained = {"games": total_trained(info), "strength": info.get("strength")}
+            entries.append({"id": key, "run": run, "name": name, "dated": path.name != LATEST, **trained})
         return entries
 
     def bot(self, key: str | None) -> Bot:

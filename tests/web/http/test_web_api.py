@@ -155,6 +155,7 @@ def test_a_run_that_is_still_training_can_be_played(site, nets, runs_folder):
     (run / "checkpoints/torn.safetensors").write_bytes(b"half")
     listed = site.get("opponents")["checkpoints"]
     assert [(each["id"], each["games"]) for each in listed] == [("mine/latest", 7), ("mine/first", 7)]
+    assert [each["dated"] for each in listed] == [False, True]
     state = site.step(site.start(position=OPENING_31, checkpoint="mine/latest"))
     assert state["names"][0] == "mine latest (Master)"
 

@@ -5,7 +5,6 @@ import { field, html, show } from "../dom.js";
 import { count, rating, shortened, signed } from "../format.js";
 
 const WATCH_MILLISECONDS = 4000;
-const DATED_NAME = /^\d+-games-/; // as training names the checkpoints along the way
 
 function strengthText({ games, strength }) {
   const withError = ({ mean, low, high }, write) =>
@@ -29,10 +28,9 @@ export function netPicker(defaultName, checkpoints, chosen, signal) {
     about.textContent = net ? `${net.run}, ${net.name}: ${strengthText(net)}` : "";
   }
 
-  function option({ id, run, name, games, strength }) {
+  function option({ id, run, dated, games, strength }) {
     const facts = [count(games, "game"), strength?.pr && `PR ${rating(strength.pr.mean)}`].filter(Boolean);
-    const title = DATED_NAME.test(name) ? "earlier" : shortened(name, 16);
-    const label = `${shortened(run, 14)}: ${title} (${facts.join(", ")})`;
+    const label = `${shortened(run, 14)}: ${dated ? "earlier" : "latest"} (${facts.join(", ")})`;
     return html("option", { value: id, selected: id === chosen }, label);
   }
 
