@@ -44,6 +44,10 @@ def test_the_manual_shows_what_the_commands_print(capsys):
         assert capsys.readouterr().out.endswith(shown)
 
 
+def test_the_word_shipped_names_the_shipped_net(hint):
+    assert hint(START, "--dice", "31", "--net", "shipped").out == hint(START, "--dice", "31").out
+
+
 def test_json_lists_every_play_best_first(hint):
     plays = json.loads(hint(START, "--dice", "3 1", "--json").out)["plays"]
     assert {play["after"] for play in plays} == {play.after.id for play in Position.start().plays((3, 1))}

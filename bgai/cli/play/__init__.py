@@ -97,7 +97,8 @@ def play(
     if met is not None:
         session.met = os.path.abspath(met) if os.path.isfile(met) else met
     if net is not None:
-        session.net = os.path.abspath(os.path.expanduser(net))
+        path = os.path.expanduser(net)
+        session.net = os.path.abspath(path) if os.path.exists(path) else path
     if tables is not None:
         session.tables = tables
     recorder = Recorder(session, [start and start.strip(), session.net, session.met, session.kept_at])

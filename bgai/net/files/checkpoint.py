@@ -32,8 +32,13 @@ def shipped_path() -> Path:
 
 
 def resolve_checkpoint(path: PathLike | None) -> Path:
-    """The file meant by `path`: a run folder stands for its latest checkpoint, and None for the shipped net."""
-    file = shipped_path() if path is None else Path(path).expanduser()
+    """The file meant by `path`: a run folder stands for its latest checkpoint, and None for the shipped net.
+
+    So does the word "shipped", unless a file or folder has that name.
+    """
+    if path is None or (str(path) == "shipped" and not os.path.exists(path)):
+        path = shipped_path()
+    file = Path(path).expanduser()
     if file.is_dir():
         if not (file / LATEST).is_file():
             raise CheckpointError(f"{file} is not a run folder: it has no {LATEST}")

@@ -85,14 +85,9 @@ def judge_digest() -> str:
     return hashlib.sha256(resolve_checkpoint(None).read_bytes()).hexdigest()[:12]
 
 
-def parent_file(init: PathLike) -> Path:
-    """The word "shipped" stands for the shipped net, unless a file or folder has that name."""
-    return resolve_checkpoint(None if str(init) == "shipped" and not Path(init).exists() else init)
-
-
 def copies_of(init: PathLike | None, starts: PathLike | None) -> dict[str, bytes]:
     """What a run keeps of the files that it was given, so that it resumes without them."""
-    copies = {_PARENT: parent_file(init).read_bytes()} if init else {}
+    copies = {_PARENT: resolve_checkpoint(init).read_bytes()} if init else {}
     if starts:
         copies[_STARTS] = "".join(f"{each.position.id}\n" for each in read_positions(starts)).encode()
     return copies

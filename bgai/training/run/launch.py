@@ -12,13 +12,13 @@ from bgai.errors import BgaiError, InputError
 from bgai.extras import check_can_train
 from bgai.net import BaseNet, Net
 from bgai.net.architecture import Shapes
-from bgai.net.files.checkpoint import LATEST, CustomNetError, PathLike, read_checkpoint
+from bgai.net.files.checkpoint import LATEST, CustomNetError, PathLike, read_checkpoint, resolve_checkpoint
 from bgai.net.user_code import ModelSource, name_of
 from bgai.parallel.workers import THREAD_LIMITS, WorkerError
 from bgai.text import shell_word
 from bgai.training.configs import DEFAULT_CONFIG, load_settings, with_changes
 from bgai.training.method import Callback, Method, method_and_settings
-from bgai.training.run.folder import Briefing, RunFolder, RunProgress, copies_of, fresh_path, parent_file
+from bgai.training.run.folder import Briefing, RunFolder, RunProgress, copies_of, fresh_path
 from bgai.training.run.size import (
     architecture_of,
     check_memory,
@@ -70,7 +70,7 @@ def train(
     settings = load_settings(config, overrides, has_parent=bool(init), has_model=bool(model))
     shapes = _check_run(settings, method, callback).shapes
     if init:
-        _check_parent(parent_file(init), model, shapes)
+        _check_parent(resolve_checkpoint(init), model, shapes)
     copies, folder = copies_of(init, starts), RunFolder(Path(out or fresh_path(config)).expanduser())
     with folder.held(new=True):
         folder.start(settings, copies)
