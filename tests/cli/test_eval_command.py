@@ -130,7 +130,7 @@ def test_saved_games_have_the_reported_score_here_and_in_gnubg(evaluate, options
     record = read_match(Path("games.mat").read_bytes())
     ours, theirs = record.match.score
     assert record.error is None and ours - theirs == 8 * report["points_per_game"]
-    imported = run_commands(["set jacoby off", "import mat games.mat", "show score"])
+    imported = run_commands(["set jacoby off", f'import mat "{Path.cwd() / "games.mat"}"', "show score"])
     assert re.search(rf"after 8 games\) is: bgai {ours}, gnubg {theirs}\b", imported)
 
 

@@ -36,10 +36,10 @@ for process in [gnubg, *gnubg.children(recursive=True)]:
 """
 _SCRIPT = """\
 import json, gnubg
-given = json.load(open({given!r}))
+given = json.load(open("given.json"))
 gnubg.command("set jacoby off")
 {source}
-json.dump(answer, open({answer!r}, "w"))
+json.dump(answer, open("answer.json", "w"))
 """
 
 
@@ -64,7 +64,8 @@ def require_gnubg() -> str:
 
 def run_commands(commands: Sequence[str], timeout: float = 300) -> str:
     """What a fresh gnubg prints for these commands."""
-    return _run(commands, (), timeout)
+    with tempfile.TemporaryDirectory() as folder:
+        return _run(folder, commands, (), timeout)
 
 
 def run_script(source: str, given: Any = None, timeout: float = 600) -> Any:
@@ -73,12 +74,11 @@ def run_script(source: str, given: Any = None, timeout: float = 600) -> Any:
     Each evaluation made this way sleeps for about 10 ms, so use a `Server` where one will do.
     """
     with tempfile.TemporaryDirectory() as folder:
-        script, question, answer = (Path(folder, name) for name in ("script.py", "given.json", "answer.json"))
-        question.write_text(json.dumps(given))
-        script.write_text(_SCRIPT.format(given=str(question), source=source, answer=str(answer)), "utf-8")
-        output = _run((), ("-p", str(script)), timeout)
+        Path(folder, "given.json").write_text(json.dumps(given))
+        Path(folder, "script.py").write_text(_SCRIPT.format(source=source), "utf-8")
+        output = _run(folder, (), ("-p", "script.py"), timeout)
         try:
-            return json.loads(answer.read_text())
+            return json.loads(Path(folder, "answer.json").read_text())
         except (OSError, ValueError):  # gnubg's exit status is 0 even after an exception
             raise GnubgError(f"gnubg's Python did not finish the script: {_last_line(output)}") from None
 
@@ -91,7 +91,8 @@ class Server:
             probe.bind(("127.0.0.1", 0))
             host, port = probe.getsockname()
         with ExitStack() as stack:
-            self._program = _Program(stack, [*settings, f"external {host}:{port}"], ())
+            folder = stack.enter_context(tempfile.TemporaryDirectory())
+            self._program = _Program(stack, folder, [*settings, f"external {host}:{port}"], ())
             self._wait_until_listening(timeout)
             try:
                 self._socket = stack.enter_context(socket.create_connection((host, port), timeout))
@@ -129,17 +130,22 @@ class Server:
 
 
 class _Program:
-    """A running gnubg, which ends when `stack` closes."""
+    """A running gnubg, which ends when `stack` closes.
 
-    def __init__(self, stack: ExitStack, commands: Sequence[str], arguments: Sequence[str]) -> None:
-        program = require_gnubg()
-        self._log = Path(stack.enter_context(tempfile.TemporaryDirectory()), "output")
+    It works in `folder`, because it garbles paths that are not ASCII. Its preferences go there too, because it exits
+    if it cannot make ~/.gnubg, as when two copies try at once.
+    """
+
+    def __init__(self, stack: ExitStack, folder: str, commands: Sequence[str], arguments: Sequence[str]) -> None:
+        program = os.path.abspath(require_gnubg())
+        self._log = Path(folder, "output")
         with tempfile.TemporaryFile() as typed, self._log.open("wb") as log:
             typed.write("".join(f"{command}\n" for command in commands).encode())
             typed.seek(0)
             try:
                 self.process = subprocess.Popen(
-                    [program, "--tty", "--quiet", "--no-rc", *arguments],
+                    [program, "--tty", "--quiet", "--no-rc", "--prefsdir", ".", *arguments],
+                    cwd=folder,
                     stdin=typed,
                     stdout=log,
                     stderr=subprocess.STDOUT,
@@ -167,9 +173,9 @@ class _Program:
         return GnubgError(f"gnubg died with exit status {status}: {_last_line(self.output())}")
 
 
-def _run(commands: Sequence[str], arguments: Sequence[str], timeout: float) -> str:
+def _run(folder: str, commands: Sequence[str], arguments: Sequence[str], timeout: float) -> str:
     with ExitStack() as stack:
-        program = _Program(stack, commands, arguments)
+        program = _Program(stack, folder, commands, arguments)
         try:
             if program.process.wait(timeout):
                 raise program.death()

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -131,6 +132,24 @@ def test_commands_and_failing_scripts():
     assert "Will use the Jacoby rule" in run_commands(["set jacoby on"])
     with pytest.raises(GnubgError, match="ZeroDivisionError"):
         run_script("answer = 1 / 0")
+
+
+@needs_gnubg
+def test_gnubg_needs_no_home_folder_and_no_ascii_paths(tmp_path, monkeypatch):
+    (not_a_folder := tmp_path / "home").touch()
+    monkeypatch.setenv("HOME", str(not_a_folder))
+    (temporary := tmp_path / "Zoë 棋").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
+    assert run_script("answer = given + 1", 1) == 2
+    with Gnubg() as gnubg:
+        assert Position.from_board(gnubg(*OPENING)[0]).id == "sGfwATDgc/ABMA"
+
+
+def test_a_relative_path_to_gnubg_is_found_from_our_own_folder(tmp_path, monkeypatch):
+    install(tmp_path, monkeypatch, "print('the stand-in ran')")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("BGAI_GNUBG", os.path.join(".", Path(os.environ["BGAI_GNUBG"]).name))
+    assert "the stand-in ran" in run_commands([])
 
 
 @needs_gnubg

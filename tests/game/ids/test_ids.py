@@ -140,7 +140,7 @@ for xgid in {[situation.xgid for situation in situations]}:
 json.dump(answers, open("answers.json", "w"))
 """
     (tmp_path / "ask.py").write_text(script)
-    command = [GNUBG, "-t", "-q", "-r", "-p", "ask.py"]
+    command = [GNUBG, "-t", "-q", "-r", "--prefsdir", tmp_path, "-p", "ask.py"]
     subprocess.run(command, cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True, timeout=120, check=True)
     answers = json.loads((tmp_path / "answers.json").read_text())
     for situation, (gnubg_id, (theirs, mine)) in zip(situations, answers, strict=True):

@@ -99,6 +99,7 @@ def test_positions_that_gnubg_saves_with_and_without_a_hint(tmp_path):
         commands += [f"set xgid {xgid}", f"save position {number}a.sgf", f"save match {number}b.sgf"]
         commands += ["hint", f"save position {number}c.sgf"]
     script = "".join(f"{command}\n" for command in commands)
-    subprocess.run([find_gnubg(), "-tqr"], input=script, text=True, capture_output=True, cwd=tmp_path)
+    command = [find_gnubg(), "-tqr", "--prefsdir", tmp_path]
+    subprocess.run(command, input=script, text=True, capture_output=True, cwd=tmp_path)
     for number, xgid in enumerate(xgids):
         assert [read_situation(str(tmp_path / f"{number}{kind}.sgf"))[0].xgid for kind in "abc"] == [xgid] * 3
