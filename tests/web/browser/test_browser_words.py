@@ -141,8 +141,8 @@ def test_each_file_that_is_not_read_whole_is_named(new_player):
     expect(page.locator(".outcomes .problem")).to_have_count(2)
     expect(page.locator(".matches tbody tr")).to_have_count(2)
     page.get_by_role("link", name="cut.mat").click()  # the damage is in game 1
+    expect(page.locator(".sheet")).to_contain_text("13/7 8/7")  # first, as History has problems too
     expect(page.locator(".card .problem")).to_contain_text("Line 6")
-    expect(page.locator(".sheet")).to_contain_text("13/7 8/7")
 
 
 def test_a_copy_that_was_cut_short_gives_way_to_the_whole_match(player):
