@@ -1,19 +1,17 @@
 import contextlib
-import json
 import random
-import subprocess
 
 import pytest
+from arena_helpers import needs_gnubg
 from game_examples import ALL_ROLLS, random_position
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bgai.arena.opponents.gnubg_process import find_gnubg
+from bgai.arena.opponents.gnubg_process import run_script
 from bgai.errors import PositionError
 from bgai.game import Position, Situation
 
 START_BOARD = "-b----E-C---eE---c-e----B-"
-GNUBG = find_gnubg()
 SAME = {
     f"XGID={START_BOARD}:0:0:1:31:0:0:0:5:10": "4HPwATDgc/ABMA:cImlAAAAAAAE",
     "XGID=-b---BD-B---eE---c-e----B-:0:0:-1:64:0:0:1:0:10": "sGfwATDgc/ABMA:MAETAAAAAAAA",
@@ -125,24 +123,19 @@ def test_a_mangled_id_is_refused_or_gives_a_sound_situation(text, at, insert):
         assert Position.from_id(situation.xgid) == Position.from_id(situation.gnubg_id) == situation.position
 
 
-@pytest.mark.skipif(not GNUBG, reason="GNU Backgammon is not installed")
-def test_gnubg_reads_our_xgids_as_our_gnubg_ids(tmp_path):
+@needs_gnubg
+def test_gnubg_reads_our_xgids_as_our_gnubg_ids():
     rng = random.Random(4)
     situations = [random_situation(rng) for _ in range(60)]
-    script = f"""
-import gnubg, json
+    script = """
 gnubg.command("set confirm default no")
 gnubg.command("set player 0 human")
-answers = []
-for xgid in {[situation.xgid for situation in situations]}:
+answer = []
+for xgid in given:
     gnubg.command("set xgid " + xgid)
-    answers.append([gnubg.gnubgid(), gnubg.board()])
-json.dump(answers, open("answers.json", "w"))
+    answer.append([gnubg.gnubgid(), gnubg.board()])
 """
-    (tmp_path / "ask.py").write_text(script)
-    command = [GNUBG, "-t", "-q", "-r", "--prefsdir", tmp_path, "-p", "ask.py"]
-    subprocess.run(command, cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True, timeout=120, check=True)
-    answers = json.loads((tmp_path / "answers.json").read_text())
+    answers = run_script(script, [situation.xgid for situation in situations], timeout=120)
     for situation, (gnubg_id, (theirs, mine)) in zip(situations, answers, strict=True):
         assert situation.gnubg_id == gnubg_id, situation.xgid
         assert Situation.from_id(gnubg_id) == situation

@@ -1,10 +1,8 @@
-import subprocess
-
 import pytest
 from arena_helpers import needs_gnubg
 from record_examples import CLUB_RESULTS, CLUB_TEXT, FIXTURES, edited, moves, read, results
 
-from bgai.arena.opponents.gnubg_process import find_gnubg
+from bgai.arena.opponents.gnubg_process import run_commands
 from bgai.cli import main
 from bgai.records.formats.reading import read_situation
 
@@ -96,10 +94,9 @@ def test_positions_that_gnubg_saves_with_and_without_a_hint(tmp_path):
     ]
     commands = ["set confirm default no", "set confirm new off", "set player 0 human", "set automatic roll off"]
     for number, xgid in enumerate(xgids):
-        commands += [f"set xgid {xgid}", f"save position {number}a.sgf", f"save match {number}b.sgf"]
-        commands += ["hint", f"save position {number}c.sgf"]
-    script = "".join(f"{command}\n" for command in commands)
-    command = [find_gnubg(), "-tqr", "--prefsdir", tmp_path]
-    subprocess.run(command, input=script, text=True, capture_output=True, cwd=tmp_path)
+        stem = tmp_path / str(number)
+        commands += [f"set xgid {xgid}", f'save position "{stem}a.sgf"', f'save match "{stem}b.sgf"']
+        commands += ["hint", f'save position "{stem}c.sgf"']
+    run_commands(commands)
     for number, xgid in enumerate(xgids):
         assert [read_situation(str(tmp_path / f"{number}{kind}.sgf"))[0].xgid for kind in "abc"] == [xgid] * 3
